@@ -1,4 +1,4 @@
-# What `./dev format` and `./dev lint` need beyond environment.yml.
+# What `./dev format`, `lint` and `fuzz` need beyond environment.yml.
 name: weft-lint
 channels:
   - conda-forge
@@ -6,6 +6,7 @@ dependencies:
   # From 22 on, clang-tidy leaves system headers alone, which makes it ten times as fast here.
   - clang-tools=22
   - clangxx=22
+  - compiler-rt=22
   # Clang's CUDA wrapper includes a cuRAND header.
   - cuda-version=12.8
   - libcurand-dev

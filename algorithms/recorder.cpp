@@ -13,10 +13,9 @@ void recorder::copy(void* to, const void* from, std::size_t bytes) const {
 }
 
 void* recorder::take_bytes(std::size_t bytes) {
-  constexpr std::size_t alignment = 256;
   const std::size_t start = used_;
   // Given a null pointer, CUB would report a size and do nothing, so no piece is empty.
-  used_ += round_up(std::max<std::size_t>(bytes, 1), alignment);
+  used_ += round_up(std::max<std::size_t>(bytes, 1), scratch_alignment);
   if (!recording_)
     return nullptr;
   if (used_ > scratch_.size())

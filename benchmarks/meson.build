@@ -5,6 +5,7 @@ bench_sources = [
   'harness/options.cpp',
   'harness/trial.cpp',
   'harness/weft_variants.cpp',
+  'handwritten/copy.cu',
   'handwritten/enqueue.cpp',
   'handwritten/graph.cpp',
   'handwritten/loops.cpp',

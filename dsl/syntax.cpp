@@ -43,8 +43,38 @@ std::source_location location_among(const std::vector<argument_syntax>& argument
 
 } // namespace
 
+argument_syntax::argument_syntax() = default;
+argument_syntax::argument_syntax(const argument_syntax& other) = default;
+argument_syntax::argument_syntax(argument_syntax&& other) noexcept = default;
+argument_syntax& argument_syntax::operator=(const argument_syntax& other) = default;
+argument_syntax& argument_syntax::operator=(argument_syntax&& other) noexcept = default;
+argument_syntax::~argument_syntax() = default;
+
+syntax_holder::syntax_holder(syntax_ptr&& root) noexcept : root_(std::move(root)) {}
+syntax_holder::syntax_holder(const syntax_holder& other) noexcept = default;
+syntax_holder& syntax_holder::operator=(const syntax_holder& other) noexcept = default;
+syntax_holder::~syntax_holder() = default;
+
 syntax_ptr make_group(syntax_kind kind, std::vector<syntax_ptr> children) {
   return make_construct(kind, nullptr, std::move(children), {});
+}
+
+syntax_ptr group_of(syntax_kind kind, std::initializer_list<const syntax_holder*> parts) {
+  std::vector<syntax_ptr> children;
+  children.reserve(parts.size());
+  for (const syntax_holder* part : parts)
+    children.push_back(syntax_of(*part));
+  return make_group(kind, std::move(children));
+}
+
+std::vector<argument_syntax> argument_list(const value_ptr& function,
+                                           std::initializer_list<const argument_syntax*> others) {
+  std::vector<argument_syntax> all;
+  all.reserve(others.size() + 1);
+  all.push_back(make_argument(function));
+  for (const argument_syntax* other : others)
+    all.push_back(*other);
+  return all;
 }
 
 syntax_ptr make_construct(syntax_kind kind, value_ptr selector, std::vector<syntax_ptr> children,

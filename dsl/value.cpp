@@ -10,6 +10,9 @@
 namespace weft::detail {
 namespace {
 
+/// A step works all of them out again, and lowering recurses through them.
+constexpr std::size_t max_cuts = 256;
+
 value copied_constant(const void* object, std::size_t size) {
   value made;
   made.size = size;
@@ -80,6 +83,14 @@ value_ptr computed_array(const operation_type& operation, term inputs, kernel_li
   made.element_size = whole->element_size;
   made.capacity = whole->capacity;
   made.kernels = std::move(kernels);
+  made.cuts = 1;
+  for (const operand& input : made.inputs.operands)
+    made.cuts += input.source->cuts;
+  if (made.cuts > max_cuts)
+    throw usage_error(
+        "finding this array takes more than " + std::to_string(max_cuts) +
+        " slices that the device works out; slice the original array instead of its slices, and "
+        "keep offsets in vars");
   return share(std::move(made));
 }
 

@@ -141,6 +141,10 @@ private:
   }
 
   void add_branch(const syntax& source, const surroundings& around, const insertion& at) {
+    if (source.arm_keys.size() > max_arms)
+      refuse(program_, at.statement,
+             "it has more than " + std::to_string(max_arms) +
+                 " arms; go on with another match in its otherwise, or look the key up in a buffer");
     const cell_id selector = add_temporary(program_, sizeof(unsigned));
     values_.lower_into(selector, source.selector, at);
     if (source.children.empty())

@@ -1,6 +1,7 @@
 #include "lowering/cost_model.hpp"
 
 #include "lowering/effects.hpp"
+#include "lowering/kernel_needs.hpp"
 
 #include <algorithm>
 #include <cmath>

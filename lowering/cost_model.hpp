@@ -2,8 +2,6 @@
 
 #include "lowering/ir.hpp"
 
-#include <optional>
-
 // Predicts times, in microseconds, and sizes launches. It sees the device and the extents, but not what a
 // user's function computes, so it takes every step to be bound by memory.
 namespace weft::detail {

@@ -90,8 +90,17 @@ bool is_poll(const node& candidate) {
   return candidate.kind == node_kind::scalar && candidate.actions.front().code == opcode::poll;
 }
 
+block::iterator end_before_poll(block& pass) { return pass.end() - (is_poll(pass.back()) ? 1 : 0); }
+
 bool can_stop(const node& root) {
   return any_action(root, [](const action& doer) { return doer.can_stop; });
+}
+
+bool has_conditional_node(const node& root) {
+  if (root.kind != node_kind::parallel)
+    return root.kind == node_kind::branch || root.kind == node_kind::loop;
+  return ranges::any_of(root.bodies,
+                        [](const block& branch) { return ranges::any_of(branch, has_conditional_node); });
 }
 
 bool reduces(const node& sweep) {
@@ -117,54 +126,6 @@ bool has_distinct_stops(const ir& program) {
         bits += any_action(branch, [](const action& doer) { return doer.can_stop; }) ? 1 : 0;
   });
   return bits <= stop_bits;
-}
-
-kernel_choice kernels_for_node(const ir& program, const node& root) {
-  kernel_choice choice;
-  for_each_action(root,
-                  [&](const action& doer) { choice = choice & program.kernels.able_to_run(doer.operation); });
-  return choice;
-}
-
-std::size_t frame_bytes(const ir& program, const node& root) {
-  // Its own instruction, a barrier, a guard or its functions, and for a sweep its heading; a reduction
-  // publishes and collects.
-  constexpr std::size_t per_action = 4 * sizeof(instruction);
-  constexpr std::size_t per_reduction = 4 * sizeof(instruction);
-  std::size_t bytes = 0;
-  const auto add_cell = [&](cell_id held) {
-    bytes += words_for(program.cells[held].size) * (word_size + sizeof(transfer));
-  };
-  for_each_node(root, [&](const node& inner) {
-    bytes += inner.bodies.size() * per_action;
-    if (inner.guard != no_cell)
-      add_cell(inner.guard);
-    for (const action& doer : inner.actions) {
-      bytes += per_action + (doer.total != no_cell ? per_reduction : 0);
-      if (doer.total != no_cell)
-        add_cell(doer.total);
-      for (const argument& used : doer.arguments) {
-        bytes += sizeof(frame_offset) + (used.constant ? words_for(used.constant->size) * word_size : 0);
-        if (used.cell != no_cell)
-          add_cell(used.cell);
-      }
-    }
-  });
-  return bytes;
-}
-
-std::size_t reduction_scratch(const node& sweep, const action& call, int threads) {
-  if (call.total == no_cell)
-    return 0;
-  const auto values = threads / warp_width + (sweep.actions.size() > 1 ? threads : 0);
-  return round_up(static_cast<std::size_t>(values) * call.operation->total_size, max_alignment);
-}
-
-std::size_t reduction_scratch(const node& sweep, int threads) {
-  std::size_t bytes = 0;
-  for (const action& call : sweep.actions)
-    bytes += reduction_scratch(sweep, call, threads);
-  return bytes;
 }
 
 } // namespace weft::detail

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-// What nodes read and write, and what they need of a kernel.
+// What nodes read and write.
 namespace weft::detail {
 
 struct effects {
@@ -31,7 +31,11 @@ bool memory_conflict(const effects& first, const effects& second);
 bool independent(const effects& first, const effects& second);
 
 bool is_poll(const node& candidate);
+/// The end of a loop's `pass`, but before its poll.
+block::iterator end_before_poll(block& pass);
 bool can_stop(const node& root);
+/// Whether `root` is or holds a branch or a loop that no kernel runs.
+bool has_conditional_node(const node& root);
 bool reduces(const node& sweep);
 /// Whether two sweeps' extents are one constant, or one cell.
 bool same_extent(const action& first, const action& second);
@@ -41,19 +45,5 @@ index_t most_elements(const block& nodes);
 inline constexpr int stop_bits = 64;
 /// Whether every parallel branch that can stop gets a bit of `run_state::stops` to itself.
 bool has_distinct_stops(const ir& program);
-
-kernel_choice kernels_for_node(const ir& program, const node& root);
-
-/// A kernel's frame may not pass this, the shared memory that every device gives a block unasked.
-inline constexpr std::size_t max_frame_size = std::size_t{48} * 1024;
-/// Passes stop adding to a region at this much, which leaves room for its reductions.
-inline constexpr std::size_t frame_budget = std::size_t{24} * 1024;
-
-/// No less than what `root` adds to a frame, its reductions' scratch aside.
-std::size_t frame_bytes(const ir& program, const node& root);
-/// The room that a sweep's reductions need in the frame of a block of `threads` threads.
-std::size_t reduction_scratch(const node& sweep, int threads);
-/// The same for one call of it: a value for each warp, and in a fused sweep for each thread.
-std::size_t reduction_scratch(const node& sweep, const action& call, int threads);
 
 } // namespace weft::detail

@@ -74,16 +74,31 @@ frame_writer::exits frame_writer::shortest_exits(std::size_t index) const {
           .otherwise = past_jumps(found.otherwise, found.test, false)};
 }
 
-/// Whether a poll follows that has nothing to do on most passes.
-bool frame_writer::can_skip_poll(std::size_t index) const {
+/// What follows the instruction and has nothing to do on most passes.
+interlude frame_writer::interlude_after(std::size_t index) const {
   const entry& before = entries_[index];
   const opcode code = before.head.code;
-  const bool runs_straight_on = code < opcode::choose && code != opcode::poll && code != opcode::nothing;
+  const bool runs_straight_on =
+      code <= opcode::require && code != opcode::poll && code != opcode::nothing && code != opcode::choose;
   if (!runs_straight_on || before.operands.size() > instruction::near_operands || before.next)
-    return false;
-  const entry& poll = entries_[index + 1];
-  return poll.head.code == opcode::poll &&
-         (poll.operands.front().offset & (watches_siblings | arrives_early)) == 0;
+    return interlude::none;
+  const entry& after = entries_[index + 1];
+  if (after.head.code == opcode::barrier && entries_[index + 2].head.code == opcode::pace &&
+      entries_[index + 2].operands.front().offset == static_cast<std::size_t>(pace_phase::propose))
+    return interlude::paced_poll;
+  const bool timed = after.head.code == opcode::poll &&
+                     (after.operands.front().offset & (watches_siblings | arrives_early)) == 0;
+  return timed ? interlude::timed_poll : interlude::none;
+}
+
+/// The instruction whose exits `index` takes.
+std::size_t frame_writer::end_of_interlude(std::size_t index, interlude skipped) const {
+  if (skipped != interlude::paced_poll)
+    return skipped == interlude::none ? index : index + 1;
+  std::size_t adoption = index + 3;
+  while (entries_[adoption].head.code != opcode::pace)
+    ++adoption;
+  return adoption;
 }
 
 std::vector<std::byte> frame_writer::finish(frame_header header, label start, label halt) const {
@@ -118,8 +133,8 @@ std::vector<std::byte> frame_writer::finish(frame_header header, label start, la
   for (std::size_t index = 0; index < entries_.size(); ++index) {
     const entry& written = entries_[index];
     instruction head = written.head;
-    head.precedes_poll = can_skip_poll(index);
-    const exits found = shortest_exits(head.precedes_poll ? index + 1 : index);
+    head.skipped = interlude_after(index);
+    const exits found = shortest_exits(end_of_interlude(index, head.skipped));
     head.operation = offset_of(written.operation);
     head.test = offset_of(found.test);
     head.next = entry_offset(found.next);

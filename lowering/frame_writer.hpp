@@ -69,7 +69,8 @@ private:
   exits exits_of(std::size_t index) const;
   std::size_t past_jumps(std::size_t index, const place& known, bool set) const;
   exits shortest_exits(std::size_t index) const;
-  bool can_skip_poll(std::size_t index) const;
+  interlude interlude_after(std::size_t index) const;
+  std::size_t end_of_interlude(std::size_t index, interlude skipped) const;
 
   std::vector<entry> entries_;
   /// The entry that each label is bound to.

@@ -11,11 +11,6 @@ namespace {
 
 constexpr std::size_t enclosing_operand = 3;
 
-bool tests_gate(const action& work) {
-  const auto* const step = std::get_if<step_node>(&work.native);
-  return step != nullptr && step->step->traits.tests_gate;
-}
-
 int count_launches(const block& nodes) {
   int count = 0;
   for (const node& current : nodes) {
@@ -29,6 +24,11 @@ int count_launches(const block& nodes) {
 }
 
 } // namespace
+
+bool tests_gate(const action& work) {
+  const auto* const step = std::get_if<step_node>(&work.native);
+  return step != nullptr && step->step->traits.tests_gate;
+}
 
 std::optional<std::string> guard_obstacle(const ir& program, const block& nodes) {
   for (const node& current : nodes) {

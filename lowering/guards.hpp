@@ -8,6 +8,9 @@
 // Control flow without a conditional node: kernels always start, and test a cell.
 namespace weft::detail {
 
+/// Whether native `work` is a kernel that tests its guard and the stops itself.
+bool tests_gate(const action& work);
+
 /// Why `nodes` cannot be put under a guard, or nothing.
 std::optional<std::string> guard_obstacle(const ir& program, const block& nodes);
 

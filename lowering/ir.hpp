@@ -16,6 +16,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -66,8 +67,6 @@ struct argument {
 };
 
 inline constexpr std::uint64_t first_unreal_address = std::uint64_t{1} << 63;
-
-inline constexpr std::size_t scratch_alignment = 256;
 
 struct memory_access {
   /// Addresses. Memory that has none yet, such as a slot's, is given a range that no pointer can be in.
@@ -353,6 +352,23 @@ void for_each_cell(Node& root, const Visit& visit) {
       visit_cell(held.total);
       visit_cell(held.while_small);
     }
+  });
+}
+
+using cell_names = std::unordered_map<cell_id, cell_id>;
+
+/// Replaces each cell of `root` that has another in `renamed`, also where it stands for a view.
+template <class Node>
+void rename_cells(Node& root, const cell_names& renamed) {
+  for_each_cell(root, [&](cell_id& used) {
+    if (const auto found = renamed.find(used); found != renamed.end())
+      used = found->second;
+  });
+  for_each_action(root, [&](action& doer) {
+    for (memory_access& used : doer.memory)
+      if (const auto found = renamed.find(static_cast<cell_id>(~used.element_view));
+          found != renamed.end() && used.element_view == view_in(found->first))
+        used.element_view = view_in(found->second);
   });
 }
 

@@ -70,7 +70,7 @@ private:
 
   void add_failure(const std::string& message) {
     if (failed_ != no_cell)
-      fail("it has may_fail(...) twice; give it one message, or split the step");
+      fail(two_failures);
     failed_ = add_temporary(program_, sizeof(unsigned));
     program_.statements[at_.statement].message = message;
     at_.add(copy_action(program_, at_.statement, failed_, literal(0U)));

@@ -6,7 +6,8 @@
 namespace weft::detail {
 namespace {
 
-/// More edges than this into a node come by way of an empty node, so that two wide forks do not multiply.
+/// More edges than this into or out of a `parallel` go by way of an empty node, so that two wide forks do not
+/// multiply.
 constexpr std::size_t max_fan_in = 8;
 
 class graph_describer {
@@ -41,19 +42,22 @@ private:
     return nodes;
   }
 
-  std::vector<int> add_node(graph_description& graph, const node& current,
-                            const std::vector<int>& after) const {
+  std::vector<int> add_node(graph_description& graph, const node& current, std::vector<int> after) const {
     if (current.kind != node_kind::parallel)
       return {append(graph, describe_node(current), current, after)};
+    after = narrowed(graph, std::move(after), current);
     std::vector<int> exits = current.bodies.empty() ? after : std::vector<int>{};
     for (const block& branch : current.bodies) {
       const std::vector<int> last = add_block(graph, branch, after);
       exits.insert(exits.end(), last.begin(), last.end());
     }
-    exits = distinct(std::move(exits));
-    if (exits.size() > max_fan_in)
-      return {append(graph, graph_node(cudaGraphNodeTypeEmpty), current, exits)};
-    return exits;
+    return narrowed(graph, distinct(std::move(exits)), current);
+  }
+
+  std::vector<int> narrowed(graph_description& graph, std::vector<int> ends, const node& parallel) const {
+    if (ends.size() > max_fan_in)
+      return {append(graph, graph_node(cudaGraphNodeTypeEmpty), parallel, ends)};
+    return ends;
   }
 
   int append(graph_description& graph, graph_node added, const node& source,
@@ -65,11 +69,10 @@ private:
       for_each_action(source, [&](const action& doer) {
         added.urgency = std::max(added.urgency, plan_.program.statements[doer.statement].urgency);
       });
-    const bool starts_early = after.size() == 1 && overlaps(added);
+    added.starts_early = after.size() == 1 && overlaps(added);
     for (const int earlier : after)
-      added.after.push_back({.from = earlier,
-                             .programmatic = starts_early && overlaps(graph[earlier]),
-                             .programmatic_after_kernel = starts_early});
+      added.after.push_back(
+          {.from = earlier, .programmatic = added.starts_early && overlaps(graph[earlier])});
     graph.push_back(std::move(added));
     return static_cast<int>(graph.size() - 1);
   }
@@ -116,7 +119,8 @@ private:
                       .image_size = static_cast<std::uint32_t>(region.image_size),
                       .record_size = static_cast<std::uint32_t>(plan_.record_size()),
                       .handle = 0,
-                      .condition = nullptr};
+                      .condition = nullptr,
+                      .scalars_are_ready = false};
     return made;
   }
 

@@ -16,8 +16,6 @@ struct graph_edge {
   int from = 0;
   /// The kernel may start while the one before it runs, and waits for it inside.
   bool programmatic = false;
-  /// The same, if the recording before it turns out to be one kernel.
-  bool programmatic_after_kernel = false;
 };
 
 struct graph_node;
@@ -42,6 +40,9 @@ struct graph_node {
   const kernel_description* kernel = nullptr;
   kernel_arguments arguments{};
   team_kind team = team_kind::one_block;
+  /// Whether it is a kernel that waits for the node before it by itself. Only the runtime can tell whether a
+  /// step that is not weft's own is a kernel that it could start beside.
+  bool starts_early = false;
 
   std::function<void()> host_function;
 

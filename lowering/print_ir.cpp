@@ -8,12 +8,12 @@ namespace {
 
 const char* name_of(opcode code) {
   constexpr std::array names{
-      "call",     "publish",       "copy",         "next_pass", "poll",           "nothing",
-      "exchange", "load",          "store",        "select",    "choose",         "fail_at_limit",
-      "fail_if",  "require",       "multiply",     "size_of",   "check_extent",   "check_disjoint",
-      "slice",    "plan_tiles",    "begin_launch", "receive",   "publish_passes", "report",
-      "halt",     "set_condition", "converge",     "sweep",     "barrier",        "collect",
-      "end"};
+      "call",     "publish",    "copy",          "next_pass", "poll",           "nothing",
+      "exchange", "load",       "store",         "select",    "choose",         "fail_at_limit",
+      "fail_if",  "require",    "multiply",      "size_of",   "check_extent",   "check_disjoint",
+      "slice",    "plan_tiles", "begin_launch",  "receive",   "publish_passes", "pace",
+      "report",   "halt",       "set_condition", "converge",  "sweep",          "barrier",
+      "collect",  "end"};
   static_assert(names.size() == static_cast<std::size_t>(opcode::end) + 1);
   return names[static_cast<std::size_t>(code)];
 }
@@ -66,23 +66,6 @@ std::string print_ir(const ir& program) {
   std::ostringstream out;
   print_block(out, program, program.body, 0);
   return out.str();
-}
-
-std::string explain(const ir& program) {
-  std::string text;
-  for (statement_id which = 0; which < program.statements.size(); ++which) {
-    text += describe(program, which) + "\n";
-    const statement& explained = program.statements[which];
-    if (explained.fusion_partner) {
-      const std::string other = describe(program, *explained.fusion_partner);
-      text += explained.fusion_obstacle.empty()
-                  ? "  shares a sweep with " + other + "\n"
-                  : "  not fused with " + other + ": " + std::string(explained.fusion_obstacle) + "\n";
-    }
-    for (const std::string& note : explained.notes)
-      text += "  " + note + "\n";
-  }
-  return text;
 }
 
 } // namespace weft::detail

@@ -6,6 +6,9 @@
 
 namespace weft::detail {
 
+inline constexpr const char* two_failures =
+    "it has may_fail(...) twice; give it one message, or split the step";
+
 struct array_use {
   value_ptr source;
   argument place;

@@ -101,7 +101,7 @@ private:
     }
     if (given.kind == role::failure) {
       if (std::exchange(call_.can_stop, true))
-        fail("it has may_fail(...) twice; give it one message, or split the step");
+        fail(two_failures);
       program_.statements[at_.statement].message = given.message;
     }
   }

@@ -99,9 +99,7 @@ memory_access value_lowering::memory_of(const value_ptr& array, statement_id use
 
 void value_lowering::check_operation(const operation_type& operation, statement_id user) const {
   if (device_.ordinal < 0 && !operation.on_cpu)
-    refuse(program_, user,
-           "its function cannot run on the CPU; write the lambda as `[] WEFT_FN(...)`, or give the function "
-           "object a WEFT_FN call operator and `static constexpr bool runs_on_cpu = true;`");
+    refuse(program_, user, not_for_cpu);
 }
 
 void value_lowering::check_owner(const storage& memory, statement_id user) const {

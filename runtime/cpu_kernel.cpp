@@ -43,6 +43,9 @@ struct host_machine {
   bool time_is_due(const frame_header& /*header*/) const {
     return !context.shuffles || context.random() % 2 == 0;
   }
+  std::uint32_t next_stride(const frame_header& /*header*/) const {
+    return context.shuffles ? static_cast<std::uint32_t>(context.random() % 3) + 1 : 1;
+  }
   static std::uint32_t cycles() { return 0; }
   void arrive(const frame_header& /*header*/, bool stops) { early_vote = early_vote || stops; }
   void set_condition(unsigned chosen) const { context.handles[kernel.handle] = chosen; }

@@ -26,8 +26,7 @@ std::string_view remedy_for(cudaError_t status) {
   case cudaErrorLaunchFailure:
   case cudaErrorLaunchTimeout:
     return "device code faulted, so the CUDA context is lost with all its data, and the process has to "
-           "restart; "
-           "find the step with compute-sanitizer, or run the workflow on cpu()";
+           "restart; find the step with compute-sanitizer, or run the workflow on cpu()";
   default:
     return "check that the GPU and its driver are in order with nvidia-smi";
   }

@@ -48,13 +48,23 @@ inline unique_graph make_graph() {
 template <cudaStreamCaptureMode Mode>
 class capture_mode_scope {
 public:
-  capture_mode_scope() { ignore_failure(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  capture_mode_scope() noexcept : entered_(exchange()) {}
   capture_mode_scope(const capture_mode_scope&) = delete;
   capture_mode_scope& operator=(const capture_mode_scope&) = delete;
-  ~capture_mode_scope() { ignore_failure(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  ~capture_mode_scope() {
+    if (entered_)
+      exchange();
+  }
 
 private:
+  bool exchange() noexcept {
+    const cudaError_t status = cudaThreadExchangeStreamCaptureMode(&mode_);
+    ignore_failure(status);
+    return status == cudaSuccess;
+  }
+
   cudaStreamCaptureMode mode_ = Mode;
+  bool entered_;
 };
 
 using relaxed_capture_scope = capture_mode_scope<cudaStreamCaptureModeRelaxed>;

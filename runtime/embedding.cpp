@@ -54,7 +54,9 @@ embedding add_workflow(device where, const syntax_ptr& workflow, cudaGraph_t gra
              "it records an allocation or an event, which cannot be added to a running capture; enqueue it "
              "on the stream yourself");
   keep_with_graph(graph, state);
-  state->exits = graph_builder(program).add(graph, state->nodes, false, after);
+  state->exits = exits_among(graph_builder(program).add(graph, state->nodes, false, after), state->nodes);
+  if (state->nodes.empty())
+    state->exits = after;
   return embedding(state);
 }
 
@@ -73,6 +75,8 @@ embedding embed_in_capture(device where, const syntax_ptr& workflow, cudaStream_
   require_gpu(where);
   const device_scope scope(where.ordinal());
   const capture_state before = state_of_capture(stream);
+  if (before.status != cudaErrorStreamCaptureImplicit)
+    check(before.status, "examining the stream to embed in");
   if (before.graph == nullptr)
     throw usage_error(
         "embed was given a stream that is not being captured, or whose capture has failed; call "

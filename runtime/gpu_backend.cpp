@@ -9,6 +9,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 
 namespace weft {
 namespace detail {
@@ -61,12 +62,13 @@ public:
   }
 
   void release(void* data, std::size_t bytes, memory_space space) noexcept override {
+    std::optional<device_scope> scope;
     try {
-      const device_scope scope(ordinal_);
-      const relaxed_capture_scope relaxed;
-      memory_.release(data, bytes, space);
-    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the memory went with the context.
+      scope.emplace(ordinal_);
+    } catch (const cuda_error&) { // NOLINT(bugprone-empty-catch): an address also tells CUDA its device.
     }
+    const relaxed_capture_scope relaxed;
+    memory_.release(data, bytes, space);
   }
 
   void transfer(void* to, const void* from, std::size_t bytes) override {

@@ -47,17 +47,22 @@ void* gpu_memory::allocate_pinned(std::size_t bytes) {
   return data;
 }
 
-void gpu_memory::release(void* data, std::size_t bytes, memory_space space) {
+void gpu_memory::release(void* data, std::size_t bytes, memory_space space) noexcept {
   if (space == memory_space::device) {
     ignore_failure(has_pools_ ? cudaFreeAsync(data, stream_.get()) : cudaFree(data));
     // The pool gives memory back to the device only when its stream is waited for.
     ignore_failure(cudaStreamSynchronize(stream_.get()));
-  } else if (bytes > largest_spare) {
+  } else if (bytes > largest_spare || !keep_spare(data, bytes)) {
     ignore_failure(cudaFreeHost(data));
-  } else {
-    const std::scoped_lock lock(mutex_);
-    spare_pinned_[std::bit_ceil(bytes)].push_back(data);
   }
+}
+
+bool gpu_memory::keep_spare(void* data, std::size_t bytes) noexcept try {
+  const std::scoped_lock lock(mutex_);
+  spare_pinned_[std::bit_ceil(bytes)].push_back(data);
+  return true;
+} catch (const std::exception&) {
+  return false;
 }
 
 void gpu_memory::transfer(void* to, const void* from, std::size_t bytes) const {

@@ -17,11 +17,12 @@ public:
   explicit gpu_memory(bool has_pools) : has_pools_(has_pools) {}
 
   void* allocate(std::size_t bytes, memory_space space);
-  void release(void* data, std::size_t bytes, memory_space space);
+  void release(void* data, std::size_t bytes, memory_space space) noexcept;
   void transfer(void* to, const void* from, std::size_t bytes) const;
 
 private:
   void* allocate_pinned(std::size_t bytes);
+  bool keep_spare(void* data, std::size_t bytes) noexcept;
 
   bool has_pools_;
   unique_stream stream_ = make_stream();

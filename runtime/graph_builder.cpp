@@ -7,6 +7,8 @@
 
 #include <weft/dsl/errors.hpp>
 
+#include <algorithm>
+
 namespace weft::detail {
 namespace {
 
@@ -16,12 +18,25 @@ constexpr auto add_node_with_edges = cudaGraphAddNode;
 constexpr auto add_node_with_edges = cudaGraphAddNode_v2;
 #endif
 
-cudaGraphEdgeData edge_data(const graph_edge& edge, const graph_node& source) {
+/// Whether the node is a plain kernel that is not weft's own. Such a kernel starts only when all before it
+/// has ended, and never says that the next may start.
+bool is_foreign_kernel(const graph_node& added) {
+  if (added.step == nullptr || added.step->traits.tests_gate)
+    return false;
+  const dim3 cluster = added.launch.cluster;
+  return added.parameters.type == cudaGraphNodeTypeKernel
+             ? !added.launch.cooperative && cluster.x * cluster.y * cluster.z == 1
+             : added.recording != nullptr;
+}
+
+bool sets_scalars(const graph_node& step) {
+  return std::ranges::any_of(step.source->actions.front().arguments, &argument::written);
+}
+
+cudaGraphEdgeData programmatic_edge(unsigned char port) {
   cudaGraphEdgeData data{};
-  if (edge.programmatic || (edge.programmatic_after_kernel && source.recording)) {
-    data.from_port = cudaGraphKernelNodePortProgrammatic;
-    data.type = cudaGraphDependencyTypeProgrammatic;
-  }
+  data.from_port = port;
+  data.type = cudaGraphDependencyTypeProgrammatic;
   return data;
 }
 
@@ -46,6 +61,14 @@ void set_kernel_attributes(cudaGraphNode_t added, bool cooperative, dim3 cluster
 
 } // namespace
 
+std::vector<cudaGraphNode_t> exits_among(std::vector<cudaGraphNode_t> added, const graph_description& nodes) {
+  for (const graph_node& described : nodes)
+    for (const graph_edge& edge : described.after)
+      added[edge.from] = nullptr;
+  std::erase(added, nullptr);
+  return added;
+}
+
 std::vector<cudaGraphNode_t> graph_builder::add(cudaGraph_t graph, graph_description& nodes, bool in_body,
                                                 const std::vector<cudaGraphNode_t>& entries) {
   // A setter comes before its conditional node, and needs the handle already.
@@ -63,7 +86,12 @@ std::vector<cudaGraphNode_t> graph_builder::add(cudaGraph_t graph, graph_descrip
     }
     for (const graph_edge& edge : described.after) {
       at.sources.push_back(added[edge.from]);
-      at.edges.push_back(edge_data(edge, nodes[edge.from]));
+      at.edges.push_back(edge.programmatic ? programmatic_edge(cudaGraphKernelNodePortProgrammatic)
+                                           : cudaGraphEdgeData{});
+      if (described.starts_early && is_foreign_kernel(nodes[edge.from])) {
+        at.edges.back() = programmatic_edge(cudaGraphKernelNodePortLaunchCompletion);
+        described.arguments.scalars_are_ready = !sets_scalars(nodes[edge.from]);
+      }
     }
     if (described.step == nullptr) {
       added.push_back(add_node(at, described));
@@ -76,11 +104,7 @@ std::vector<cudaGraphNode_t> graph_builder::add(cudaGraph_t graph, graph_descrip
       refuse(program_, described.statement, wrong.what());
     }
   }
-  for (const graph_node& described : nodes)
-    for (const graph_edge& edge : described.after)
-      added[edge.from] = nullptr;
-  std::erase(added, nullptr);
-  return nodes.empty() ? entries : added;
+  return added;
 }
 
 cudaGraphNode_t graph_builder::insert(const position& at, cudaGraphNodeParams& parameters,

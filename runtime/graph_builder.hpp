@@ -12,7 +12,7 @@ class graph_builder {
 public:
   explicit graph_builder(const ir& program) : program_(program) {}
 
-  /// Adds `nodes` after `entries`, and returns the nodes that nothing waits for. Host nodes point into
+  /// Adds `nodes` after `entries`, and returns what each has become. Host nodes point into
   /// `nodes`, which must outlive every use of `graph`.
   std::vector<cudaGraphNode_t> add(cudaGraph_t graph, graph_description& nodes, bool in_body = false,
                                    const std::vector<cudaGraphNode_t>& entries = {});
@@ -37,6 +37,9 @@ private:
   std::unordered_map<int, cudaGraphConditionalHandle> handles_;
   std::unordered_map<cudaGraphNode_t, statement_id> statements_;
 };
+
+/// Those of `added`, which `graph_builder::add` made of `nodes`, that nothing waits for.
+std::vector<cudaGraphNode_t> exits_among(std::vector<cudaGraphNode_t> added, const graph_description& nodes);
 
 /// The end of an error about work that CUDA forbids in a conditional body.
 inline constexpr const char* body_remedy =

@@ -7,6 +7,10 @@
 namespace weft::detail {
 namespace {
 
+bool is_refusal(cudaError_t status) {
+  return status == cudaErrorInvalidValue || status == cudaErrorNotSupported;
+}
+
 /// CUDA says no more than "invalid value" of such a step, so each is tried alone.
 void refuse_forbidden_steps(const graph_description& nodes, bool in_body, const ir& program) {
   for (const graph_node& held : nodes) {
@@ -33,15 +37,22 @@ bool instantiates_in_body(const graph_node& suspect, const ir& program) {
   const unique_graph graph = make_graph();
   try {
     graph_builder(program).add(graph.get(), probe);
-  } catch (const error&) {
-    // What fails for another reason fails again outside a body, and is reported then.
+  } catch (const usage_error&) {
+    // What is wrong for another reason is so outside a body too, and is reported then.
+    return false;
+  } catch (const cuda_error& failed) {
+    if (!is_refusal(static_cast<cudaError_t>(failed.code())))
+      throw;
     return false;
   }
   cudaGraphExec_t made = nullptr;
   const cudaError_t status = cudaGraphInstantiate(&made, graph.get(), 0);
   const unique_executable dropped(made);
   ignore_failure(status);
-  return status != cudaErrorInvalidValue && status != cudaErrorNotSupported;
+  if (is_refusal(status))
+    return false;
+  check(status, "trying a step in a conditional body");
+  return true;
 }
 
 unique_executable instantiate_graph(cudaGraph_t graph, graph_description& nodes, const ir& program) {

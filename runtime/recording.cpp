@@ -99,13 +99,15 @@ capture_state state_of_capture(cudaStream_t stream) {
   const cudaGraphEdgeData* edges = nullptr;
   std::size_t count = 0;
 #if CUDART_VERSION >= 13000
-  ignore_failure(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &ends, &edges, &count));
+  const cudaError_t asked = cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &ends, &edges, &count);
 #else
-  ignore_failure(cudaStreamGetCaptureInfo_v3(stream, &status, nullptr, &graph, &ends, &edges, &count));
+  const cudaError_t asked =
+      cudaStreamGetCaptureInfo_v3(stream, &status, nullptr, &graph, &ends, &edges, &count);
 #endif
+  ignore_failure(asked);
   if (status != cudaStreamCaptureStatusActive)
-    return {};
-  return {.graph = graph, .ends = std::vector(ends, ends + count)};
+    return {.status = asked, .graph = nullptr, .ends = {}};
+  return {.status = asked, .graph = graph, .ends = std::vector(ends, ends + count)};
 }
 
 void continue_capture_after(cudaStream_t stream, std::vector<cudaGraphNode_t> ends) {
@@ -138,10 +140,11 @@ std::vector<cudaGraphNode_t> record_into(cudaGraph_t graph, std::span<const cuda
                                       capture_mode),
         recording);
   const std::string problem = try_recording(stream.get(), step, call);
-  std::vector<cudaGraphNode_t> ends = state_of_capture(stream.get()).ends;
+  capture_state recorded = state_of_capture(stream.get());
   cudaGraph_t same = nullptr;
   check_capture(cudaStreamEndCapture(stream.get(), &same), problem);
-  return ends;
+  check(recorded.status, recording);
+  return std::move(recorded.ends);
 }
 
 recorded_contents examine(cudaGraph_t graph) {

@@ -20,6 +20,8 @@ struct recorded_contents {
 };
 
 struct capture_state {
+  /// Of asking for the rest. Throwing it is left to the caller, who may have a capture to end first.
+  cudaError_t status = cudaSuccess;
   /// Null unless a capture is running and sound.
   cudaGraph_t graph = nullptr;
   /// What the next work on the stream will depend on.

@@ -32,6 +32,10 @@ endforeach
 message('GPU code:', ' '.join(architecture_arguments))
 add_project_arguments('--extended-lambda', architecture_arguments, language: 'cuda')
 add_project_link_arguments(architecture_arguments, language: 'cuda')
+if get_option('unity') == 'on' and cpp.get_id() == 'gcc'
+  # GCC takes each source of a unity file for a header.
+  add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+endif
 if get_option('werror')
   # Meson's own option covers the host compiler and only three of nvcc's warnings.
   add_project_arguments('-Werror=all-warnings', language: 'cuda')

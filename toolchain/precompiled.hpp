@@ -3,7 +3,6 @@
 
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/fold_left.hpp>
-#include <boost/hana/type.hpp>
 #include <cuda/std/__functional/operations.h>
 #include <cuda/std/span>
 

@@ -30,7 +30,7 @@ __global__ void run_each(int count, Work work) {
 }
 
 template <class Work>
-void each(int count, Work work) {
+void for_all(int count, Work work) {
   run_each<<<shape_for(count).blocks, shape_for(count).threads>>>(count, work);
   check_cuda(cudaGetLastError());
 }
@@ -52,7 +52,7 @@ double sum(const device_array<double>& total, int count, Term term) {
 }
 
 void set_start(linear_system system) {
-  each(system.count, [=] __device__(int i) {
+  for_all(system.count, [=] __device__(int i) {
     system.x[i] = system.q[i] = 0;
     system.r[i] = system.p[i] = 1;
   });
@@ -71,7 +71,7 @@ int solve_reference(linear_system system, double* x) {
   double rr = system.count;
   int iterations = 0;
   for (; rr > tolerance && iterations < system.iteration_limit; ++iterations) {
-    each(system.count, [=] __device__(int i) {
+    for_all(system.count, [=] __device__(int i) {
       const int row = i / system.side;
       const int column = i % system.side;
       system.q[i] = 4 * system.p[i] - cell(system, row, column - 1) - cell(system, row, column + 1) -
@@ -79,13 +79,13 @@ int solve_reference(linear_system system, double* x) {
     });
     const double alpha =
         rr / sum(total, system.count, [=] __device__(int i) { return system.p[i] * system.q[i]; });
-    each(system.count, [=] __device__(int i) {
+    for_all(system.count, [=] __device__(int i) {
       system.x[i] += alpha * system.p[i];
       system.r[i] -= alpha * system.q[i];
     });
     const double next = sum(total, system.count, [=] __device__(int i) { return system.r[i] * system.r[i]; });
     const double beta = next / rr;
-    each(system.count, [=] __device__(int i) { system.p[i] = system.r[i] + beta * system.p[i]; });
+    for_all(system.count, [=] __device__(int i) { system.p[i] = system.r[i] + beta * system.p[i]; });
     rr = next;
   }
   return iterations;

@@ -44,6 +44,9 @@ void measure_weft(trial& current, problem& request);
 /// The same with a slot and a param.
 void measure_weft_rebinding(trial& current, problem& request);
 
+/// A loop of such writes, whose blocks would never have to meet if it could not be cancelled.
+void measure_repetition(trial& current, problem& request);
+
 /// From a stop request to the end of an endless loop of such writes: `weft`, and a variant for each loop
 /// form.
 void measure_cancellation(trial& current, problem& request);

@@ -49,6 +49,14 @@ void measure_weft_rebinding(trial& current, problem& request) {
   }
 }
 
+void measure_repetition(trial& current, problem& request) {
+  constexpr int passes = 1000;
+  const binding given = request.view();
+  measure_flow(
+      current, request,
+      repeat(passes, each(out(view(given.target, given.count)), position, given.offset, set_to_ramp{})));
+}
+
 void measure_cancellation(trial& current, problem& request) {
   const binding given = request.view();
   const flow endless =

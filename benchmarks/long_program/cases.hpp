@@ -9,4 +9,8 @@ namespace bench::long_program {
 /// kernels.
 void measure_lowering(trial& current, const input& given);
 
+/// `weft` and `weft_unoptimised` are all of `compile`, for a workflow that grows in another direction.
+void measure_nesting(trial& current, const input& given);
+void measure_arms(trial& current, const input& given);
+
 } // namespace bench::long_program

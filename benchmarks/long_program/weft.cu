@@ -54,7 +54,45 @@ void measure_instantiation(trial& current, problem& chained) {
                   {.after = run_once});
 }
 
+/// `work` adds the problem's size to `count`.
+void measure_compile(trial& current, int size, const flow& work, const var<int>& count) {
+  problem counted(size);
+  for (const auto& [name, chosen] : {std::pair{"weft", compile_options{}},
+                                     std::pair{"weft_unoptimised", compile_options::unoptimised()}}) {
+    std::optional<program> compiled;
+    const auto run_once = [&] {
+      count.set(0);
+      compiled->run();
+      compiled.reset();
+      counted.steps = count.get();
+    };
+    current.measure(name, counted, [&] { compiled = compile(gpu(), work, chosen); }, {.after = run_once});
+  }
+}
+
+flow add_to(const var<int>& count, int amount) { return assign(count, count + amount); }
+
 } // namespace
+
+void measure_nesting(trial& current, const input& given) {
+  const var<int> count(gpu());
+  flow all;
+  for (int level = 0; level < given.size; ++level)
+    all = repeat(1, add_to(count, 1) >> all);
+  measure_compile(current, given.size, all, count);
+}
+
+void measure_arms(trial& current, const input& given) {
+  using namespace detail;
+  const var<int> count(gpu());
+  // Written with on<...>, each size would be a type of its own.
+  std::vector<syntax_ptr> arms;
+  for (int arm = 1; arm <= given.size; ++arm)
+    arms.push_back(syntax_of(add_to(count, arm)));
+  const auto last = static_cast<unsigned>(given.size - 1);
+  measure_compile(current, given.size,
+                  flow(make_construct(syntax_kind::match, constant(last), std::move(arms), {})), count);
+}
 
 void measure_lowering(trial& current, const input& given) {
   problem chained(given.size);

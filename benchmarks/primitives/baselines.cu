@@ -1,5 +1,7 @@
 #include "primitives/problem.hpp"
 
+#include "handwritten/copy.hpp"
+
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 
@@ -23,10 +25,7 @@ void measure_copy(trial& current, addition& vectors) {
   if (!current.wants("copy"))
     return;
   transfer moved(vectors.size);
-  current.measure("copy", moved, [&] {
-    check_cuda(cudaMemcpyAsync(moved.target.data(), moved.source.data(), moved.source.size() * sizeof(float),
-                               cudaMemcpyDeviceToDevice, current.stream()));
-  });
+  current.measure_best("copy", moved, copy_forms(current.stream(), moved.source, moved.target));
 }
 
 void measure_cub_sum(trial& current, summation& series) {

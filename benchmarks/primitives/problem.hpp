@@ -61,6 +61,7 @@ inline addition make_addition(const input& given) { return addition(given.size);
 inline summation make_summation(const input& given) { return summation(given.size); }
 inline ordering make_ordering(const input& given) { return ordering(given.size); }
 
+/// `copy`: the faster of a copy by the runtime and one by a kernel.
 void measure_copy(trial& current, addition& vectors);
 /// `cub`: DeviceReduce and DeviceMergeSort, with 32-bit sizes and their storage allocated beforehand.
 void measure_cub_sum(trial& current, summation& series);
@@ -70,5 +71,7 @@ void measure_cub_sort(trial& current, ordering& shuffled);
 void measure_weft_addition(trial& current, addition& vectors);
 void measure_weft_sum(trial& current, summation& series);
 void measure_weft_sort(trial& current, ordering& shuffled);
+/// The same for the merge sort that the example builds from tiles.
+void measure_example_sort(trial& current, ordering& shuffled);
 
 } // namespace bench::primitives

@@ -1,6 +1,8 @@
 #include "harness/weft_variants.hpp"
 #include "primitives/problem.hpp"
 
+#include <merge_sort.hpp>
+
 #include <weft/algorithms/sort.hpp>
 #include <weft/weft.hpp>
 
@@ -24,6 +26,11 @@ void measure_weft_sum(trial& current, summation& series) {
 void measure_weft_sort(trial& current, ordering& shuffled) {
   measure_flow(current, shuffled,
                sort(view(shuffled.keys), [] WEFT_FN(std::uint32_t a, std::uint32_t b) { return a < b; }));
+}
+
+void measure_example_sort(trial& current, ordering& shuffled) {
+  const auto less = [] WEFT_FN(std::uint32_t a, std::uint32_t b) { return a < b; };
+  measure_flow(current, shuffled, examples::merge_sort(gpu(), view(shuffled.keys), less));
 }
 
 } // namespace bench::primitives

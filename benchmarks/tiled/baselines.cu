@@ -1,24 +1,13 @@
 #include "tiled/problem.hpp"
 
-#include "handwritten/enqueue.hpp"
+#include "handwritten/copy.hpp"
 
 #include <product_tiling.hpp>
-
-#include <cub/device/device_merge_sort.cuh>
 
 namespace bench::tiled {
 namespace {
 
 using namespace examples::product_tiling;
-
-__global__ void copy_by_fours(const float* __restrict__ from, float* __restrict__ to, unsigned count) {
-  const unsigned first = (blockIdx.x * blockDim.x + threadIdx.x) * 4;
-  if (first + 4 <= count)
-    *reinterpret_cast<float4*>(to + first) = *reinterpret_cast<const float4*>(from + first);
-  else
-    for (unsigned i = first; i < count; ++i)
-      to[i] = from[i];
-}
 
 __global__ void __launch_bounds__(threads, resident_blocks)
     raw_product(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int rows,
@@ -48,18 +37,8 @@ __global__ void __launch_bounds__(threads, resident_blocks)
 } // namespace
 
 void measure_copy(trial& current, transpose_problem& matrix) {
-  const auto count = static_cast<unsigned>(matrix.source.size());
-  const auto by_runtime = [&] {
-    check_cuda(cudaMemcpyAsync(matrix.target.data(), matrix.source.data(), count * sizeof(float),
-                               cudaMemcpyDeviceToDevice, current.stream()));
-  };
-  const auto by_kernel = [&] {
-    enqueue(current.stream(), {.blocks = static_cast<int>((count + 1023) / 1024), .threads = 256},
-            copy_by_fours, matrix.source.data(), matrix.target.data(), count);
-  };
   matrix.copies = true;
-  current.measure_best(
-      "copy", matrix, {{.name = "cudaMemcpyAsync", .run = by_runtime}, {.name = "kernel", .run = by_kernel}});
+  current.measure_best("copy", matrix, copy_forms(current.stream(), matrix.source, matrix.target));
   matrix.copies = false;
 }
 
@@ -71,19 +50,6 @@ void measure_raw_product(trial& current, product_problem& matrices) {
         matrices.left.data(), matrices.right.data(), matrices.product.data(), n, n, n);
     check_cuda(cudaGetLastError());
   });
-}
-
-void measure_cub(trial& current, sort_problem& unsorted) {
-  using key = sort_problem::key;
-  const auto less = [] __host__ __device__(key a, key b) { return a < b; };
-  std::size_t bytes = 0;
-  const auto sort_with = [&](void* workspace) {
-    check_cuda(cub::DeviceMergeSort::SortKeys(workspace, bytes, unsorted.keys.data(), unsorted.size, less,
-                                              current.stream()));
-  };
-  sort_with(nullptr);
-  const device_array<std::byte> workspace(bytes);
-  current.measure("cub", unsorted, [&] { sort_with(workspace.data()); });
 }
 
 } // namespace bench::tiled

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdint>
 #include <random>
 
 namespace bench::tiled {
@@ -75,17 +76,6 @@ void product_problem::check() const {
   std::vector<std::uint64_t> weights(size);
   std::ranges::generate(weights, std::mt19937_64(3));
   require_equal(times(product.download(), weights), times(left.download(), times(right.download(), weights)));
-}
-
-sort_problem::sort_problem(int count) : workload(count), keys(count), start_(count), expected_(count) {
-  std::mt19937 random(1);
-  std::ranges::generate(expected_, [&] { return static_cast<key>(random()); });
-  start_.upload(expected_);
-  std::ranges::sort(expected_);
-}
-
-void sort_problem::reset() {
-  check_cuda(cudaMemcpy(keys.data(), start_.data(), keys.size() * sizeof(key), cudaMemcpyDeviceToDevice));
 }
 
 } // namespace bench::tiled

@@ -2,9 +2,6 @@
 
 #include "harness/trial.hpp"
 
-#include <cstdint>
-#include <vector>
-
 namespace bench::tiled {
 
 /// Transposes a square matrix of `size` a side.
@@ -34,37 +31,16 @@ public:
   const device_array<float> product;
 };
 
-/// Sorts `size` random keys in place, the least first.
-class sort_problem final : public workload {
-public:
-  using key = std::int32_t;
-
-  explicit sort_problem(int count);
-
-  void reset() override;
-  void check() const override { require_equal(keys.download(), expected_); }
-
-  const device_array<key> keys;
-
-private:
-  device_array<key> start_;
-  std::vector<key> expected_;
-};
-
 inline transpose_problem make_transpose(const input& given) { return transpose_problem(given.size); }
 inline product_problem make_product(const input& given) { return product_problem(given.size); }
-inline sort_problem make_sort(const input& given) { return sort_problem(given.size); }
 
 /// `copy`: the faster of a copy by the runtime and one by a kernel.
 void measure_copy(trial& current, transpose_problem& matrix);
 /// `hand_plain`: the example's tiling as a raw kernel.
 void measure_raw_product(trial& current, product_problem& matrices);
-/// `cub`: `cub::DeviceMergeSort`.
-void measure_cub(trial& current, sort_problem& unsorted);
 
 // `weft` and `weft_unoptimised`, with the code of the examples.
 void measure_transpose(trial& current, transpose_problem& matrix);
 void measure_product(trial& current, product_problem& matrices);
-void measure_sort(trial& current, sort_problem& unsorted);
 
 } // namespace bench::tiled

@@ -9,7 +9,7 @@
 namespace examples {
 namespace {
 
-double entry(const csr_matrix& matrix, int row, int column) {
+double entry_at(const csr_matrix& matrix, int row, int column) {
   const auto last = matrix.columns.begin() + matrix.row_starts[row + 1];
   const auto found = std::lower_bound(matrix.columns.begin() + matrix.row_starts[row], last, column);
   return found != last && *found == column ? matrix.values[found - matrix.columns.begin()] : 0;
@@ -44,15 +44,15 @@ csr_matrix poisson_matrix(int side) {
 std::vector<double> inverse_diagonal(const csr_matrix& matrix) {
   std::vector<double> inverse(matrix.rows);
   for (int row = 0; row < matrix.rows; ++row) {
-    if (entry(matrix, row, row) <= 0)
+    if (entry_at(matrix, row, row) <= 0)
       refuse_entry(row, row, "on the diagonal is not positive");
-    inverse[row] = 1 / entry(matrix, row, row);
+    inverse[row] = 1 / entry_at(matrix, row, row);
   }
   for (int row = 0; row < matrix.rows; ++row) {
     for (int k = matrix.row_starts[row]; k < matrix.row_starts[row + 1]; ++k) {
       // A general file may round the two halves differently, so they are compared on the diagonal's scale.
       const int other = matrix.columns[k];
-      const double difference = std::abs(matrix.values[k] - entry(matrix, other, row));
+      const double difference = std::abs(matrix.values[k] - entry_at(matrix, other, row));
       if (difference * std::sqrt(inverse[row]) * std::sqrt(inverse[other]) > 1e-6)
         refuse_entry(row, other, "differs from its mirror image");
     }

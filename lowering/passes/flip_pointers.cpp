@@ -15,6 +15,8 @@ namespace {
 
 /// Each view costs an instruction at each flip.
 constexpr std::size_t most_views = 8;
+/// Each pair of arrays costs this pass a walk through the loop.
+constexpr std::size_t most_pairs = 32;
 
 class flipped_pair {
 public:
@@ -155,8 +157,15 @@ private:
 void flip_in_loop(ir& program, const target& device, node& loop, bool nested, block& before, block& after) {
   std::vector<node> flips;
   for_each_node(loop, [&](const node& sweep) {
-    if (sweep.kind == node_kind::sweep && flipped_pair::is_fixed_flip(program, sweep.actions.front()))
+    if (sweep.kind != node_kind::sweep || !flipped_pair::is_fixed_flip(program, sweep.actions.front()) ||
+        std::ranges::any_of(flips, [&](const node& known) {
+          return known.actions.front().memory == sweep.actions.front().memory;
+        }))
+      return;
+    if (flips.size() < most_pairs)
       flips.push_back(sweep);
+    else
+      add_note(program, sweep.statement, "moves data: its loop flips many other arrays");
   });
   for (const node& flip : flips) {
     flipped_pair pair(program, flip.actions.front());

@@ -1,7 +1,7 @@
 #include "lowering/cost_model.hpp"
 #include "lowering/effects.hpp"
 #include "lowering/passes/passes.hpp"
-#include "lowering/resident_obstacle.hpp"
+#include "lowering/resident_needs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -64,7 +64,7 @@ private:
 
   /// How many small passes in a row make the loop go narrow, or 0 for never.
   index_t patience_for(const node& loop) const {
-    if (!any_action(loop, is_sized_on_device) || !resident_obstacle(program_, loop).empty())
+    if (!any_action(loop, is_sized_on_device) || !resident_needs_of(program_, loop).obstacle.empty())
       return 0;
     const double gain = saving(reckoning_with(loop, small_extent()));
     const double worst_loss = -saving(reckoning_with(loop, any_extent));
@@ -99,7 +99,7 @@ private:
     }
     ending.push_back(scalar(opcode::select, {writing(loop.selector), reading(go), literal(1U),
                                              reading(patience != 0 ? loop.selector : small)}));
-    pass.insert(pass.end() - (is_poll(pass.back()) ? 1 : 0), ending.begin(), ending.end());
+    pass.insert(end_before_poll(pass), ending.begin(), ending.end());
 
     out.push_back(action_node(node_kind::scalar,
                               copy_action(program_, owner, small, literal(index_t{patience == 0 ? 1 : 0}))));

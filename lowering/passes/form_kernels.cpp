@@ -1,5 +1,6 @@
 #include "lowering/cost_model.hpp"
 #include "lowering/effects.hpp"
+#include "lowering/kernel_needs.hpp"
 #include "lowering/native_forms.hpp"
 #include "lowering/passes/passes.hpp"
 

@@ -1,4 +1,5 @@
 #include "lowering/effects.hpp"
+#include "lowering/kernel_needs.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/all_of.hpp>

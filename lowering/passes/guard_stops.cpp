@@ -1,7 +1,6 @@
 #include "lowering/effects.hpp"
+#include "lowering/guards.hpp"
 #include "lowering/passes/passes.hpp"
-
-#include <weft/lowering/detail/native_step.hpp>
 
 #include <range/v3/algorithm/contains.hpp>
 
@@ -12,11 +11,6 @@
 // under an IF. Each parallel branch has a bit of its own, so that a failure does not tear a sibling's step.
 namespace weft::detail {
 namespace {
-
-bool needs_guard(const action& work) {
-  const auto* const step = std::get_if<step_node>(&work.native);
-  return step == nullptr || !step->step->traits.tests_gate;
-}
 
 class stop_guard {
 public:
@@ -32,7 +26,7 @@ public:
       current.watched_stops = unguarded ? 0 : watched;
       current.own_stop = own;
       if (current.kind == node_kind::native && current.watched_stops != 0 &&
-          needs_guard(current.actions.front())) {
+          !tests_gate(current.actions.front())) {
         in_guard = add_native(out, std::move(current), in_guard);
         continue;
       }

@@ -1,14 +1,14 @@
 #include "lowering/cost_model.hpp"
 #include "lowering/effects.hpp"
+#include "lowering/kernel_needs.hpp"
 #include "lowering/passes/passes.hpp"
-#include "lowering/resident_obstacle.hpp"
+#include "lowering/resident_needs.hpp"
 
 #include <range/v3/algorithm/find.hpp>
 #include <range/v3/algorithm/min_element.hpp>
 
 #include <array>
 #include <limits>
-#include <map>
 #include <sstream>
 
 namespace weft::detail {
@@ -20,13 +20,9 @@ constexpr double never_time = std::numeric_limits<double>::infinity();
 /// Neighbouring nodes that could be one resident kernel.
 struct candidate {
   block nodes;
-  kernel_choice kernels;
-  std::size_t bytes = 0;
+  resident_needs needs;
   std::array<double, teams.size()> resident_times{};
   double graph_time = 0;
-  bool has_loop = false;
-  bool has_branch = false;
-  int sweeps = 0;
 
   std::size_t best_team() const {
     return static_cast<std::size_t>(ranges::min_element(resident_times) - resident_times.begin());
@@ -34,12 +30,6 @@ struct candidate {
   double best_resident_time() const { return kernel_boundary_time + resident_times[best_team()]; }
   double best_time() const { return std::min(best_resident_time(), graph_time); }
 };
-
-bool holds(const node& root, node_kind kind) {
-  bool found = false;
-  for_each_node(root, [&](const node& inner) { found = found || inner.kind == kind; });
-  return found;
-}
 
 std::string in_words(const team_shape& team) {
   const std::string threads = std::to_string(team.threads) + " threads";
@@ -59,15 +49,15 @@ public:
     block out;
     candidate run;
     for (node& current : nodes) {
-      const std::string reason = obstacle(current);
-      if (!reason.empty()) {
+      resident_needs needs = needs_of(current);
+      if (!needs.obstacle.empty()) {
         settle(run, out, sharers);
         if (current.kind == node_kind::loop && !current.switches_teams)
-          add_note(program_, current.statement, "not resident: " + reason);
+          add_note(program_, current.statement, "not resident: " + needs.obstacle);
         keep_in_graph(std::move(current), out, sharers);
         continue;
       }
-      candidate next = measure(current, sharers);
+      candidate next = measure(current, std::move(needs), sharers);
       if (!run.nodes.empty() && gains_by_joining(run, next))
         next = joined(run, next, std::move(run.nodes));
       else
@@ -82,12 +72,11 @@ public:
 private:
   bool forced() const { return options_.loops != loop_form::automatic; }
 
-  /// Why `root` cannot be part of a resident kernel, or nothing.
-  std::string obstacle(const node& root) const {
-    const bool other_form = options_.branches != branch_form::automatic && holds(root, node_kind::branch) &&
-                            !(forced() && holds(root, node_kind::loop));
-    return other_form ? "the options choose another form for its branches"
-                      : resident_obstacle(program_, root);
+  resident_needs needs_of(const node& root) const {
+    resident_needs needs = resident_needs_of(program_, root);
+    if (options_.branches != branch_form::automatic && needs.has_branch && !(forced() && needs.has_loop))
+      needs.obstacle = "the options choose another form for its branches";
+    return needs;
   }
 
   int most_blocks(team_kind kind, const kernel_description& kernel, int sharers) const {
@@ -96,12 +85,8 @@ private:
     // Blocks that start at different times could disagree about a bit that a sibling shares.
     if (sharers > 1 && !distinct_stops_)
       return 0;
-    if (kind == team_kind::cluster) {
-      const auto [known, added] = cluster_sizes_.try_emplace(&kernel);
-      if (added)
-        known->second = device_.limits(kernel, device_.block_threads, max_frame_size).cluster_blocks;
-      return known->second;
-    }
+    if (kind == team_kind::cluster)
+      return device_.limits(kernel, device_.block_threads, max_frame_size).cluster_blocks;
     return device_.cooperative_launch ? device_.multiprocessors / sharers : 0;
   }
 
@@ -111,15 +96,9 @@ private:
            kind == teams[static_cast<std::size_t>(ranges::find(forms, options_.loops) - forms.begin())];
   }
 
-  candidate measure(const node& root, int sharers) const {
-    candidate made;
-    made.kernels = kernels_for_node(program_, root);
-    made.bytes = frame_bytes(program_, root);
-    made.graph_time = graph_time(root, device_);
-    made.has_loop = holds(root, node_kind::loop);
-    made.has_branch = holds(root, node_kind::branch);
-    for_each_node(root, [&](const node& inner) { made.sweeps += inner.kind == node_kind::sweep ? 1 : 0; });
-    const kernel_description& kernel = program_.kernels.pick(made.kernels);
+  candidate measure(const node& root, resident_needs needs, int sharers) const {
+    candidate made{.nodes = {}, .needs = std::move(needs), .graph_time = graph_time(root, device_)};
+    const kernel_description& kernel = program_.kernels.pick(made.needs.kernels);
     for (std::size_t index = 0; index < teams.size(); ++index) {
       const int blocks = allowed(teams[index]) ? most_blocks(teams[index], kernel, sharers) : 0;
       made.resident_times[index] =
@@ -130,12 +109,8 @@ private:
 
   static candidate joined(const candidate& run, const candidate& next, block nodes) {
     candidate both{.nodes = std::move(nodes),
-                   .kernels = run.kernels & next.kernels,
-                   .bytes = run.bytes + next.bytes,
-                   .graph_time = run.graph_time + next.graph_time,
-                   .has_loop = run.has_loop || next.has_loop,
-                   .has_branch = run.has_branch || next.has_branch,
-                   .sweeps = run.sweeps + next.sweeps};
+                   .needs = run.needs + next.needs,
+                   .graph_time = run.graph_time + next.graph_time};
     for (std::size_t index = 0; index < teams.size(); ++index)
       both.resident_times[index] = run.resident_times[index] + next.resident_times[index];
     return both;
@@ -143,7 +118,7 @@ private:
 
   bool gains_by_joining(const candidate& run, const candidate& next) const {
     const candidate both = joined(run, next, {});
-    if (!options_.fold_scalars || !both.kernels.possible() || both.bytes > frame_budget)
+    if (!options_.fold_scalars || !both.needs.kernels.possible() || both.needs.bytes > frame_budget)
       return false;
     return forced() || both.best_resident_time() <= run.best_time() + next.best_time() + kernel_boundary_time;
   }
@@ -158,9 +133,9 @@ private:
   /// Moves `run` to `out`, as a region if that is worth it.
   void settle(candidate& run, block& out, int sharers) {
     const double resident = run.best_resident_time();
-    const bool worthwhile =
-        forced() ? run.has_loop
-                 : (run.has_loop || run.has_branch || run.sweeps > 1) && resident < run.graph_time;
+    const bool worthwhile = forced() ? run.needs.has_loop
+                                     : (run.needs.has_loop || run.needs.has_branch || run.needs.sweeps > 1) &&
+                                           resident < run.graph_time;
     if (worthwhile && resident < never_time) {
       out.push_back(make_region(run, sharers));
     } else {
@@ -189,7 +164,7 @@ private:
 
   node make_region(candidate& run, int sharers) {
     const team_kind kind = teams[run.best_team()];
-    const kernel_description& kernel = program_.kernels.pick(run.kernels);
+    const kernel_description& kernel = program_.kernels.pick(run.needs.kernels);
     const int blocks = kind == team_kind::grid
                            ? device_capacity(program_, run.nodes, kernel, device_) / sharers
                            : most_blocks(kind, kernel, sharers);
@@ -209,7 +184,6 @@ private:
   ir& program_;
   const target& device_;
   const compile_options& options_;
-  mutable std::map<const kernel_description*, int> cluster_sizes_;
   bool distinct_stops_ = has_distinct_stops(program_);
 };
 

@@ -8,6 +8,7 @@
 
 #include <bit>
 #include <functional>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
@@ -16,6 +17,15 @@ namespace {
 
 /// A fork and a join in a graph cost about this much, so work that is briefer stays in line.
 constexpr double brief_time = 4 * kernel_boundary_time;
+
+bool is_brief(const node& current, const target& device) {
+  if (current.kind != node_kind::region)
+    return false;
+  double time = 0;
+  for (const node& inner : current.bodies.front())
+    time += graph_time(inner, device);
+  return time < brief_time;
+}
 
 /// The nodes of a block that come before one node.
 struct ancestry {
@@ -34,8 +44,8 @@ public:
     bool follows_brief = false;
     for (node& current : nodes) {
       std::vector<int> needed = dependences(current);
-      const bool is_brief = nodes.size() > 1 && brief(current);
-      if (std::exchange(follows_brief, is_brief) && is_brief)
+      const bool brief = is_brief(current, device_);
+      if (std::exchange(follows_brief, brief) && brief)
         needed.push_back(index_ - 1);
       current.after = without_implied(std::move(needed));
       ++index_;
@@ -48,18 +58,10 @@ private:
     std::vector<int> readers;
   };
 
-  // Resources are numbered: these two, then the cells, the alias classes and the handles.
+  // Resources are numbered: these three, then the cells, the alias classes and the handles.
   static constexpr std::size_t everything = 0;
   static constexpr std::size_t launch_state = 1;
-
-  bool brief(const node& current) const {
-    if (current.kind != node_kind::region)
-      return false;
-    double time = 0;
-    for (const node& inner : current.bodies.front())
-      time += graph_time(inner, device_);
-    return time < brief_time;
-  }
+  static constexpr std::size_t conditional_nodes = 2;
 
   std::vector<int> dependences(const node& current) {
     std::vector<int> needed;
@@ -75,9 +77,11 @@ private:
       }
     };
     const effects done = effects_of(current);
-    const std::size_t first_cell = launch_state + 1;
+    const std::size_t first_cell = conditional_nodes + 1;
     const std::size_t first_class = first_cell + program_.cells.size();
     use(everything, done.barrier);
+    if (has_conditional_node(current))
+      use(conditional_nodes, true);
     if (done.can_stop ||
         any_action(current, [](const action& doer) { return doer.code == opcode::begin_launch; }))
       use(launch_state, true);
@@ -129,10 +133,11 @@ private:
 } // namespace
 
 void order_nodes(ir& program, const target& device, bool overlap) {
-  const alias_classes classes(program);
+  std::optional<alias_classes> classes;
+  const auto is_long = [&](const node& current) { return !is_brief(current, device); };
   for_each_graph_block(program.body, [&](block& nodes) {
-    if (overlap) {
-      block_order(program, classes, device).order(nodes);
+    if (overlap && std::ranges::count_if(nodes, is_long) > 1) {
+      block_order(program, classes ? *classes : classes.emplace(program), device).order(nodes);
       return;
     }
     for (std::size_t index = 1; index < nodes.size(); ++index)

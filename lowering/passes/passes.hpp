@@ -72,7 +72,16 @@ void form_kernels(ir& program, const target& device, bool fold);
 /// Adds the barriers that the blocks of each region need between its nodes.
 void place_barriers(ir& program);
 
-/// Sets each node's `after`: the node before it, or with `overlap` only those that it depends on.
+/// In a conditional body, makes one of the parallel branches that hold conditional nodes. Driver 580 often
+/// never finishes a body in which two of those nodes can run at once.
+void chain_conditionals(ir& program);
+
+/// Sets each node's `after`: the node before it, or with `overlap` and several long nodes only those that it
+/// depends on. Conditional nodes stay in order.
 void order_nodes(ir& program, const target& device, bool overlap);
+
+/// Ends each conditional body that forks with a kernel that waits for all of it. Driver 580 can fail a launch
+/// in which a body falls into unconnected parts, while other streams and processes use the GPU.
+void join_bodies(ir& program);
 
 } // namespace weft::detail

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 namespace weft::detail {
 namespace {
@@ -56,8 +57,12 @@ bool race(const touches& earlier, const touches& later) {
   });
 }
 
+node barrier_node(statement_id owner) {
+  return action_node(node_kind::scalar, builtin(opcode::barrier, owner, {}));
+}
+
 void add_barrier(block& out, touches& pending, statement_id owner) {
-  out.push_back(action_node(node_kind::scalar, builtin(opcode::barrier, owner, {})));
+  out.push_back(barrier_node(owner));
   pending.clear();
 }
 
@@ -89,24 +94,52 @@ touches from_earlier_pass(touches made, const block& pass) {
   return made;
 }
 
+node pace_node(pace_phase phase, statement_id owner) {
+  return action_node(node_kind::scalar,
+                     builtin(opcode::pace, owner, {number(static_cast<std::size_t>(phase))}));
+}
+
+/// Whether every pass runs the same steps over the same extents with no barrier, so that its time is likely
+/// to be that of the last.
+bool is_steady(const block& pass) {
+  return std::ranges::all_of(pass, [](const node& inner) {
+    return !meets(inner) && inner.guard == no_cell &&
+           (inner.kind == node_kind::scalar ||
+            (inner.kind == node_kind::sweep && inner.actions.front().extent.constant));
+  });
+}
+
 void place(block& nodes, touches& pending);
 
-/// Returns what the pass touches after its last barrier. `all` is what the whole loop touches.
-touches place_in_pass(block& pass, const touches& all, statement_id owner) {
-  block poll;
+/// Returns what the pass touches after its last barrier. `all` is what the whole loop touches, and `before`
+/// the nodes that precede it.
+touches place_in_pass(block& pass, const touches& all, statement_id owner, block& before) {
+  std::optional<node> poll;
   if (is_poll(pass.back())) {
-    poll.push_back(std::move(pass.back()));
+    poll = std::move(pass.back());
     pass.pop_back();
   }
   touches pending;
   place(pass, pending);
-  const bool needs_barrier =
-      race(from_earlier_pass(pending, pass), all) || (!poll.empty() && !ends_after_reduction(pass));
-  if (!poll.empty() && !needs_barrier)
-    poll.front().actions.front().arguments.front().number |= shares_barrier;
-  pass.insert(pass.end(), poll.begin(), poll.end());
-  if (needs_barrier)
+  const bool races = race(from_earlier_pass(pending, pass), all);
+  if (!poll) {
+    if (races)
+      add_barrier(pass, pending, owner);
+    return pending;
+  }
+
+  std::uint16_t& flags = poll->actions.front().arguments.front().number;
+  if (!races && ends_after_reduction(pass)) {
+    flags |= shares_barrier;
+    pass.push_back(std::move(*poll));
+  } else if (!races && (flags & watches_siblings) == 0 && is_steady(pass)) {
+    before.push_back(pace_node(pace_phase::start, owner));
+    pass.insert(pass.end(), {barrier_node(owner), pace_node(pace_phase::propose, owner), std::move(*poll),
+                             barrier_node(owner), pace_node(pace_phase::adopt, owner)});
+  } else {
+    pass.push_back(std::move(*poll));
     add_barrier(pass, pending, owner);
+  }
   return pending;
 }
 
@@ -120,7 +153,7 @@ void place(block& nodes, touches& pending) {
       add_barrier(out, pending, owner);
 
     if (current.kind == node_kind::loop) {
-      append(pending, place_in_pass(current.bodies.front(), own, owner));
+      append(pending, place_in_pass(current.bodies.front(), own, owner, out));
     } else if (current.kind == node_kind::branch) {
       const touches before = pending;
       if (!current.is_switch && current.bodies.size() == 2)

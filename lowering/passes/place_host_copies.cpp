@@ -9,7 +9,7 @@ namespace {
 /// A kernel moves this much pinned memory sooner than a copy engine starts, and can stay resident.
 constexpr std::size_t small_copy = 4096;
 
-bool touches(const action& doer, memory_kind kind) {
+bool uses_memory(const action& doer, memory_kind kind) {
   return ranges::contains(doer.memory, kind, &memory_access::kind);
 }
 
@@ -31,8 +31,8 @@ void place_in(ir& program, block& nodes, bool in_body, bool host_drives) {
                "call it afterwards, or set host_drives in compile's options");
       continue;
     }
-    const bool pageable = touches(doer, memory_kind::pageable);
-    if (!pageable && !touches(doer, memory_kind::pinned))
+    const bool pageable = uses_memory(doer, memory_kind::pageable);
+    if (!pageable && !uses_memory(doer, memory_kind::pinned))
       continue;
     const native_work work =
         current.kind == node_kind::sweep ? copy_or_fill_form(program, doer) : native_work{};

@@ -6,7 +6,6 @@
 #include <range/v3/algorithm/find_if.hpp>
 
 #include <cstring>
-#include <unordered_map>
 
 namespace weft::detail {
 namespace {
@@ -49,24 +48,12 @@ private:
            (checks || doer.code == opcode::call);
   }
 
-  void rename(node& current) const {
-    for_each_cell(current, [&](cell_id& used) {
-      if (const auto found = renamed_.find(used); found != renamed_.end())
-        used = found->second;
-    });
-    for (action& doer : current.actions)
-      for (memory_access& used : doer.memory)
-        if (const auto found = renamed_.find(static_cast<cell_id>(~used.element_view));
-            found != renamed_.end() && used.element_view == view_in(found->first))
-          used.element_view = view_in(found->second);
-  }
-
   bool drop_if_repeated(node& current) {
     if (current.kind != node_kind::scalar && current.kind != node_kind::sweep) {
       remembered_.clear();
       return false;
     }
-    rename(current);
+    rename_cells(current, renamed_);
     const action& doer = current.actions.front();
     const bool prepares = current.kind == node_kind::scalar && prepares_step(doer);
     const auto earlier =
@@ -96,7 +83,7 @@ private:
 
   const ir& program_;
   std::vector<action> remembered_;
-  std::unordered_map<cell_id, cell_id> renamed_;
+  cell_names renamed_;
 };
 
 } // namespace

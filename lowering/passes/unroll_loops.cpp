@@ -13,6 +13,7 @@ namespace {
 /// About this many kernels share a turn of the conditional node. Up to as many start in vain at the end.
 constexpr int kernels_a_turn = 16;
 constexpr int most_copies = 8;
+constexpr int most_actions = 1024;
 /// A pass this many times as long as the conditional node's turn has nothing to gain.
 constexpr double long_pass = 40;
 
@@ -37,8 +38,7 @@ public:
     put_under_guard(pass, live);
     // Before the poll, so that it stays in the kernel that ends the pass.
     block& last = pass.back().kind == node_kind::region ? pass.back().bodies.front() : pass;
-    last.insert(last.end() - (is_poll(last.back()) ? 1 : 0),
-                guard_setter(loop.statement, live, loop.selector, 1, live));
+    last.insert(end_before_poll(last), guard_setter(loop.statement, live, loop.selector, 1, live));
     append({guard_setter(loop.statement, live, loop.selector, 1)}, {}, out);
 
     if (loop.most_passes <= copies + 1) {
@@ -63,6 +63,11 @@ private:
       return reason;
     if (count_kernels(pass) > kernels_a_turn * (forced_ ? most_copies : 1))
       return "its body has many kernels already";
+    // Scalar work counts as no kernel, and would multiply at each level of a nest.
+    int actions = 0;
+    for_each_action(pass, [&](const action& /*doer*/) { ++actions; });
+    if (actions > most_actions)
+      return "its body has many steps already";
     double time = 0;
     for (const node& inner : pass)
       time += graph_time(inner, device_);
@@ -89,13 +94,10 @@ private:
   }
 
   void append(block copy, const std::vector<cell_id>& locals, block& out) {
-    std::unordered_map<cell_id, cell_id> renamed;
+    cell_names renamed;
     for (const cell_id local : locals)
       renamed[local] = add_temporary(program_, program_.cells[local].size);
-    for_each_cell(copy, [&](cell_id& used) {
-      if (const auto found = renamed.find(used); found != renamed.end())
-        used = found->second;
-    });
+    rename_cells(copy, renamed);
     count_mentions(copy);
     out.insert(out.end(), std::make_move_iterator(copy.begin()), std::make_move_iterator(copy.end()));
   }

@@ -1,8 +1,4 @@
-behaviour_tests += [
-  'algorithms/algorithms_test.cu',
-  'algorithms/large_test.cu',
-  'algorithms/sort_test.cu',
-]
+test_programs += {'algorithms': {'sources': files('algorithms_test.cu', 'large_test.cu', 'sort_test.cu')}}
 
 random_search = ['^device: ', '^reached: 94121$', '^depth: 18$', '^sum of levels: 965848$']
 example_tests += {

@@ -1,3 +1,4 @@
+#include "support/add_amount.hpp"
 #include "support/workflows.hpp"
 
 #include <limits>
@@ -98,4 +99,20 @@ TEST_CASE("parallel branches all finish before what follows, inside and around o
                        compiled.run();
                        CHECK(total.get() == 2500 * 206 + 1500 * 2010);
                      });
+}
+
+TEST_CASE("a loop whose parallel branches each hold a branch finishes every launch") {
+  const buffer<int> a(test_device(), 4);
+  const var<int> pass(test_device());
+  const auto branch = [&](int own) -> flow {
+    return when(pass % 4 >= own, each(inout(a.slice(own, 1)), 1, add_amount{}));
+  };
+  const flow work = repeat(40, parallel(branch(0), branch(1), branch(2), branch(3))).counting(pass);
+  const int launches = on_gpu() ? 200 : 2;
+  under_each_setting(work, [&](const program& compiled) {
+    a.copy_from({0, 0, 0, 0});
+    for (int launch = 0; launch < launches; ++launch)
+      compiled.run();
+    CHECK(a.to_host() == std::vector{40 * launches, 30 * launches, 20 * launches, 10 * launches});
+  });
 }

@@ -1,3 +1,4 @@
+#include "support/increment.hpp"
 #include "support/workflows.hpp"
 
 #include <cuda/atomic>
@@ -6,11 +7,6 @@ using namespace weft;
 using namespace weft::testing;
 
 namespace {
-
-struct increment {
-  static constexpr bool runs_on_cpu = true;
-  WEFT_FN void operator()(int& x) const { ++x; }
-};
 
 struct particle {
   double place[3];

@@ -117,7 +117,7 @@ TEST_CASE("a device index, slice, extent or divisor out of range is an error, an
   });
 }
 
-TEST_CASE("a failure stops a sibling's endless loop, and lets its plain steps finish") {
+TEST_CASE("a failure stops a sibling's endless loop, and lets its plain steps finish, also in a body") {
   const buffer<int> spun(test_device(), 3000);
   const buffer<int> plain(test_device(), 50'000);
   const var<int> i(test_device());
@@ -127,13 +127,15 @@ TEST_CASE("a failure stops a sibling's endless loop, and lets its plain steps fi
                                                repeat(9, require(i < 5, "sibling failed")).counting(i),
                                                add(plain).opaque() >> add(plain)) >>
                     assign(after, 1);
-  under_each_setting(work, [&](const program& compiled) {
-    for (int launch = 0; launch < 2; ++launch) {
-      CHECK_ERROR(compiled.run(), device_error, "sibling failed");
-      const std::vector<int> passes = spun.to_host();
-      CHECK(passes == std::vector<int>(3000, passes.front()));
-      CHECK(plain.to_host() == std::vector<int>(50'000, 2));
-      CHECK(after.get() == 0);
-    }
-  });
+  for (const flow& placed : {flow(work), flow(when(after == 0, work))}) {
+    under_each_setting(placed, [&](const program& compiled) {
+      for (int launch = 0; launch < 2; ++launch) {
+        CHECK_ERROR(compiled.run(), device_error, "sibling failed");
+        const std::vector<int> passes = spun.to_host();
+        CHECK(passes == std::vector<int>(3000, passes.front()));
+        CHECK(plain.to_host() == std::vector<int>(50'000, 2));
+        CHECK(after.get() == 0);
+      }
+    });
+  }
 }

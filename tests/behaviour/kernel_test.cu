@@ -58,7 +58,7 @@ __global__ void pass_through(int* room, int* result, int passed) {
   *result = *room;
 }
 
-__global__ void increment(int* __restrict__ count) { ++*count; }
+__global__ void count_up(int* __restrict__ count) { ++*count; }
 
 using doctest::Contains;
 
@@ -105,11 +105,13 @@ TEST_CASE("each program keeps its own cluster size" * gpu_only()) {
     CHECK(refusal(with_cluster(2)) == Contains("need an sm_90 GPU"));
     return;
   }
-  const program two = compile(gpu(), with_cluster(2));
-  const program eight = compile(gpu(), with_cluster(8));
-  for (const auto& [compiled, blocks] : {std::pair{two, 2}, std::pair{eight, 8}, std::pair{two, 2}}) {
-    compiled.run();
-    CHECK(size.get() == (attributes.ptxVersion < 90 ? 0 : blocks));
+  for (const compile_options& options : {compile_options{}, compile_options::unoptimised()}) {
+    const program two = compile(gpu(), with_cluster(2), options);
+    const program eight = compile(gpu(), with_cluster(8), options);
+    for (const auto& [compiled, blocks] : {std::pair{two, 2}, std::pair{eight, 8}, std::pair{two, 2}}) {
+      compiled.run();
+      CHECK(size.get() == (attributes.ptxVersion < 90 ? 0 : blocks));
+    }
   }
   CHECK(refusal(with_cluster(3)) == Contains("not made of whole clusters"));
 }
@@ -129,14 +131,13 @@ TEST_CASE("a cooperative kernel fills the device and synchronises it in a loop" 
 TEST_CASE("launches that the GPU cannot make are refused by name" * gpu_only()) {
   const buffer<int> a(gpu(), 10);
   const var<int> v(gpu());
-  CHECK(refusal(launch_kernel(increment, {.block = 2048}, a).named("wide")) ==
+  CHECK(refusal(launch_kernel(count_up, {.block = 2048}, a).named("wide")) ==
         Contains("launch_kernel \"wide\" (kernel_test.cu:"));
-  CHECK(refusal(launch_kernel(increment, {.block = 0}, a)) == Contains("its block has no threads"));
-  CHECK(refusal(launch_kernel(increment, {.grid = dim3(1, 70'000)}, a)) ==
+  CHECK(refusal(launch_kernel(count_up, {.block = 0}, a)) == Contains("its block has no threads"));
+  CHECK(refusal(launch_kernel(count_up, {.grid = dim3(1, 70'000)}, a)) ==
         Contains("70000 blocks along y or z"));
-  CHECK(refusal(launch_kernel(increment, {.shared_bytes = 1 << 20}, a)) ==
-        Contains("bytes of shared memory"));
-  CHECK(refusal(launch_kernel(increment, {}, a.slice(v, 1))) ==
+  CHECK(refusal(launch_kernel(count_up, {.shared_bytes = 1 << 20}, a)) == Contains("bytes of shared memory"));
+  CHECK(refusal(launch_kernel(count_up, {}, a.slice(v, 1))) ==
         Contains("argument 1 is known only at launch"));
 }
 
@@ -145,8 +146,8 @@ TEST_CASE("an empty grid does nothing, and a failure skips the kernels after it"
   const var<int> always(gpu());
   const var<bool> fine(gpu());
   const program compiled = compile(
-      gpu(), launch_kernel(increment, {.grid = 0}, count) >> require(fine, "not fine") >>
-                 launch_kernel(increment, {}, count) >> launch_kernel(increment, {}, always).unguarded());
+      gpu(), launch_kernel(count_up, {.grid = 0}, count) >> require(fine, "not fine") >>
+                 launch_kernel(count_up, {}, count) >> launch_kernel(count_up, {}, always).unguarded());
   CHECK_ERROR(compiled.run(), device_error, "not fine");
   CHECK(count.get() == 0);
   fine.set(true);
@@ -175,11 +176,16 @@ TEST_CASE("captured calls run in loops, through scratch, and may be empty" * gpu
               [](cudaStream_t stream, const int* from, int* to, int* passes, void* room, int bytes) {
                 cudaMemcpyAsync(room, from, bytes, cudaMemcpyDefault, stream);
                 cudaMemcpyAsync(to, room, bytes, cudaMemcpyDefault, stream);
-                increment<<<1, 1, 0, stream>>>(passes);
+                count_up<<<1, 1, 0, stream>>>(passes);
               });
-  compile(gpu(), move >> repeat(2, repeat(3, capture([](cudaStream_t) {}) >> move))).run();
-  CHECK(b.to_host() == iota<int>(100));
-  CHECK(count.get() == 7);
+  const flow nothing = capture([](cudaStream_t) {});
+  under_each_setting(assign(count, 0) >> nothing >> move >>
+                         repeat(2, repeat(3, when(true, nothing) >> nothing >> move)),
+                     [&](const program& compiled) {
+                       compiled.run();
+                       CHECK(b.to_host() == iota<int>(100));
+                       CHECK(count.get() == 7);
+                     });
 }
 
 TEST_CASE("a captured call that synchronises or throws is an error, and the process carries on" *
@@ -194,7 +200,7 @@ TEST_CASE("a captured call that synchronises or throws is an error, and the proc
           void* memory = nullptr;
           cudaMalloc(&memory, 16);
         })) == Contains("take workspaces from scratch(bytes)"));
-  compile(gpu(), when(true, launch_kernel(increment, {}, count))).run();
+  compile(gpu(), when(true, launch_kernel(count_up, {}, count))).run();
   CHECK(count.get() == 1);
 }
 
@@ -217,15 +223,19 @@ TEST_CASE("a captured allocation, event wait or host callback runs at top level 
   CHECK(refusal(repeat(2, allocates)) == Contains("it records a memory allocation"));
   CHECK(refusal(repeat(2, waits)) == Contains("it records an event wait"));
   CHECK(refusal(repeat(2, calls_back)) == Contains("it records a host callback"));
-  compile(gpu(), allocates >> waits >> calls_back >> repeat(1, launch_kernel(increment, {}, count))).run();
-  CHECK(count.get() == 42);
-  CHECK(callbacks == 1);
+  under_each_setting(allocates >> waits >> calls_back >> repeat(1, launch_kernel(count_up, {}, count)),
+                     [&](const program& compiled) {
+                       callbacks = 0;
+                       compiled.run();
+                       CHECK(count.get() == 42);
+                       CHECK(callbacks == 1);
+                     });
   CHECK(cudaEventDestroy(event) == cudaSuccess);
 }
 
 TEST_CASE("the CPU refuses kernels and captured calls by name" * cpu_only()) {
   const var<int> count(cpu());
-  CHECK(refusal(launch_kernel(increment, {}, count)) == Contains("launch_kernel 1 (kernel_test.cu:"));
+  CHECK(refusal(launch_kernel(count_up, {}, count)) == Contains("launch_kernel 1 (kernel_test.cu:"));
   CHECK(refusal(capture([](cudaStream_t) {})) == Contains("capture 1: it runs only on a GPU"));
 }
 

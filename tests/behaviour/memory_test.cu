@@ -89,13 +89,15 @@ TEST_CASE("device scalars size steps and place slices, also through array_ref") 
 
 TEST_CASE("a program keeps alive the buffers whose handles are gone") {
   const var<int> total(test_device());
-  const program compiled =
-      compile(test_device(), sum(total, in(buffer<int>(test_device(), iota<int>(1000, 1)))));
-  for (int launch = 0; launch < 3; ++launch) {
-    const buffer<int> reuses_freed_memory(test_device(), 1000);
-    total.set(0);
-    compiled.run();
-    CHECK(total.get() == 500'500);
+  for (const setting& one : settings()) {
+    const program compiled =
+        compile(test_device(), sum(total, in(buffer<int>(test_device(), iota<int>(1000, 1)))), one.options);
+    for (int launch = 0; launch < 3; ++launch) {
+      const buffer<int> reuses_freed_memory(test_device(), 1000);
+      total.set(0);
+      compiled.run();
+      CHECK(total.get() == 500'500);
+    }
   }
 }
 
@@ -112,4 +114,30 @@ TEST_CASE("launches on the caller's stream queue behind its work" * gpu_only()) 
   CHECK(last.ready());
   CHECK(a.to_host() == std::vector<int>(1 << 22, 0x01010101 + 400));
   CHECK(cudaStreamDestroy(stream) == cudaSuccess);
+}
+
+TEST_CASE("a launch that follows at once on a non-blocking stream sees what new buffers start with") {
+  cudaStream_t stream = nullptr;
+  if (on_gpu())
+    REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+  const index_t size = ragged_sizes().back();
+  const std::vector<int> ones(size, 1);
+  const slot<int> zeroed(size);
+  const slot<int> copied(size);
+  const var<int> total(test_device());
+  const var<int> part(test_device());
+  // Each launch spoils its buffers, whose memory the next ones reuse.
+  under_each_setting(sum(total, in(zeroed)) >> sum(part, in(copied)) >> fill(zeroed, 7) >> fill(copied, 7),
+                     [&](const program& compiled) {
+                       for (int launch = 0; launch < 2; ++launch) {
+                         compiled
+                             .launch(stream, bind(copied, buffer<int>(test_device(), ones)),
+                                     bind(zeroed, buffer<int>(test_device(), size)))
+                             .wait();
+                         CHECK(total.get() == 0);
+                         CHECK(part.get() == size);
+                       }
+                     });
+  if (on_gpu())
+    CHECK(cudaStreamDestroy(stream) == cudaSuccess);
 }

@@ -66,3 +66,23 @@ TEST_CASE("values last between launches, a copied var is the same var, and once 
                        CHECK(wide.to_host() == std::vector<int>(5000, 105));
                      });
 }
+
+TEST_CASE("a NaN in a convergence test behaves as it does in C++") {
+  const buffer<double> errors(test_device(), 3000);
+  const var<double> residual(test_device());
+  const var<int> until_small(test_device());
+  const var<int> until_converged(test_device());
+  const var<int> arms(test_device());
+  const auto spoil =
+      assign(errors[2999], std::numeric_limits<double>::quiet_NaN()) >> sum(residual, in(errors));
+  const auto work =
+      assign(residual, 1.0) >> loop_while(residual > 1e-9, spoil).up_to(9).counting(until_small) >>
+      loop_while(!(residual <= 1e-9), spoil).up_to(9).counting(until_converged) >> assign(arms, 0) >>
+      when(residual, assign(arms, arms + 1)) >> when(residual == residual + 0, assign(arms, arms + 10));
+  under_each_setting(work, [&](const program& compiled) {
+    compiled.run();
+    CHECK(until_small.get() == 1);
+    CHECK(until_converged.get() == 9);
+    CHECK(arms.get() == 1);
+  });
+}

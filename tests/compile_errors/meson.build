@@ -17,6 +17,7 @@ compile_errors = {
     'OUT_BY_VALUE': 'what it writes would be lost; take it as T&',
     'WRONG_FUNCTION': 'arguments; it must be const and take, in order',
     'TILES_ELEMENT_ARGUMENT': 'pass arrays with reads, writes or updates',
+    'TILES_HUGE_FUNCTION': 'put large tables in a buffer',
     'TILES_SHARED_BY_VALUE': 'what it writes would be lost',
     'TILES_WRONG_FUNCTION': 'does not fit the arguments of tiles',
   },
@@ -35,7 +36,7 @@ if has_coroutine_flows
 endif
 
 expect_error = find_program('expect_error.py')
-static_library('compile_errors', compile_errors.keys(), dependencies: weft_dep, override_options: ['optimization=0'])
+static_library('compile_errors', compile_errors.keys(), dependencies: weft_dep, override_options: ['optimization=g', 'unity=off'])
 foreach source, cases : compile_errors
   foreach name, words : cases
     test('compile_error_' + name.to_lower(), expect_error,

@@ -15,7 +15,7 @@ source = custom_target(
 snippets = executable('snippets', source,
   cuda_args: '-w',
   dependencies: [weft_dep, cublas_dep],
-  override_options: ['optimization=0', 'werror=false'],
+  override_options: ['optimization=g', 'werror=false'],
 )
 test('snippets', expect_output,
   args: ['^7 passes, largest 0.78125$', '^0.75$', '^27 takes 111 steps$', '--', snippets],

@@ -1,9 +1,7 @@
-behaviour_tests += 'integration/integration_test.cu'
-other_sources += {'integration/integration_test.cu': ['integration/embed_test.cpp', 'integration/picture_test.cpp']}
+test_programs += {'integration': {'sources': files('embed_test.cpp', 'host_driven_test.cu', 'picture_test.cpp', 'steps.cu')}}
 
 if cublas_dep.found() and cusparse_dep.found()
-  behaviour_tests += 'integration/library_test.cu'
-  libraries += {'integration/library_test.cu': [cublas_dep, cusparse_dep]}
+  test_programs += {'libraries': {'sources': files('library_test.cu'), 'dependencies': [cublas_dep, cusparse_dep]}}
 endif
 
 example_tests += {

@@ -8,13 +8,13 @@ using namespace weft::testing;
 
 namespace {
 
-struct add_amount {
+struct add_to_source {
   static constexpr bool runs_on_cpu = true;
   WEFT_FN void operator()(int& to, int from, int amount) const { to = from + amount; }
 };
 
 flow add(const array_ref<int>& to, const array_ref<const int>& from, const param<int>& amount) {
-  return each(out(to), in(from), amount, add_amount{});
+  return each(out(to), in(from), amount, add_to_source{});
 }
 
 /// Two slots and a param, and a program that adds the param to one slot and writes the other.

@@ -1,13 +1,5 @@
-behaviour_tests += [
-  'launch/binding_test.cu',
-  'launch/running_test.cu',
-]
-
-running_sources = ['launch/await_test.cpp', 'launch/cancel_test.cpp']
-if builds_examples
-  running_sources += 'launch/run_with_progress_test.cpp'
-endif
-other_sources += {'launch/running_test.cu': running_sources}
+sources = files('await_test.cpp', 'binding_test.cu', 'cancel_test.cpp', 'counter.cu', 'running_test.cu')
+test_programs += {'launch': {'sources': sources + (builds_examples ? files('run_with_progress_test.cpp') : [])}}
 
 example_tests += {
   'server': ['server', [], ['^request 0: cancelled$', '^answered: 23, cancelled: 1$']],

@@ -1,5 +1,6 @@
-// Lifetimes, streams and threads. This file also holds the device code for the others of its test.
+// Lifetimes, streams and threads.
 #include "launch/counter.hpp"
+#include "support/increment.hpp"
 
 #include <optional>
 #include <stdexcept>
@@ -9,11 +10,6 @@ using namespace weft::testing;
 using namespace std::chrono_literals;
 
 namespace {
-
-struct increment {
-  static constexpr bool runs_on_cpu = true;
-  WEFT_FN void operator()(index_t& count) const { ++count; }
-};
 
 /// Null on the CPU, which ignores streams.
 std::shared_ptr<CUstream_st> make_stream() {
@@ -25,11 +21,6 @@ std::shared_ptr<CUstream_st> make_stream() {
 }
 
 } // namespace
-
-counter::counter()
-    : work(repeat(passes, each(inout(counts), increment{})).named("count") >>
-           require(!fails, "asked to fail") >> assign(finished, finished + 1)),
-      compiled(compile(test_device(), work, {.loops = loop_form::one_block})) {}
 
 TEST_CASE("a cancelled loop finishes the pass, also past the reduction whose barrier carries the vote") {
   const buffer<index_t> before(test_device(), 3000);

@@ -139,3 +139,26 @@ TEST_CASE_FIXTURE(arrays, "loads are wide only where every element argument is a
   CHECK(is_wide(4));
   CHECK_FALSE(is_wide(1));
 }
+
+TEST_CASE_FIXTURE(arrays, "a loop that needs barriers only to be cancelled has one every few passes") {
+  const auto paces = [](const flow& body) {
+    return count_actions(lowered(repeat(1000, body), {.loops = loop_form::grid}), detail::opcode::pace) > 0;
+  };
+  CHECK(paces(fill(a, v)));
+  CHECK_FALSE(paces(there() >> back()));
+  CHECK_FALSE(paces(when(v, fill(a, v))));
+}
+
+TEST_CASE_FIXTURE(arrays, "a conditional body holds one conditional node at a time, and ends in one kernel") {
+  const arrays other;
+  const auto body_of = [](const flow& body) {
+    return lowered(when(var<int>(cpu()), body)).graph.back().bodies;
+  };
+  const lowered branches(when(v, parallel(when(v, download()), when(v, other.download()))));
+  CHECK(explains(branches, "take turns"));
+  const auto copies = body_of(parallel(download(), other.download()));
+  REQUIRE(outline(copies.front()) == "memcpy memcpy kernel");
+  CHECK(copies.front()[1].after.empty());
+  CHECK(copies.front()[2].after.size() == 2);
+  CHECK_FALSE(explains(lowered(parallel(when(v, download()), when(v, other.download()))), "take turns"));
+}

@@ -1,6 +1,5 @@
 # These take minutes, and the ways `git` and `dist` see only what is committed. So the suite runs only when it
 # is asked for, with `--suite packaging`.
-add_test_setup('usual', exclude_suites: 'packaging', is_default: true)
 environment = {'PYTHONDONTWRITEBYTECODE': '1'}
 
 foreach way : ['pkg_config', 'cmake', 'git', 'dist']

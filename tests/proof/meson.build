@@ -1,12 +1,16 @@
-behaviour_tests += 'proof/random_test.cpp'
-other_sources += {
-  'proof/random_test.cpp': [
-    'proof/generator.cpp',
-    'proof/interpreter.cpp',
-    'proof/sabotage_test.cpp',
-    'proof/script.cpp',
-    'proof/translate.cu',
-    'proof/trial.cpp',
-    'proof/workspace.cpp',
-  ],
+test_programs += {
+  'proof': {
+    'sources': files(
+      'driver_rules.cpp',
+      'generator.cpp',
+      'interpreter.cpp',
+      'random_test.cpp',
+      'sabotage_test.cpp',
+      'script.cpp',
+      'translate.cu',
+      'trial.cpp',
+      'workspace.cpp',
+    ),
+  },
 }
+suites_of += {'sabotage_test': ['cpu']}

@@ -6,6 +6,7 @@
 //   WEFT_PROOF_TRACE=1     prints each seed before it runs, to find one that crashes or hangs
 #include "lowering/effects.hpp"
 #include "lowering/plan.hpp"
+#include "proof/driver_rules.hpp"
 #include "proof/generator.hpp"
 #include "proof/trial.hpp"
 #include "runtime/backend.hpp"
@@ -79,10 +80,16 @@ void add_region_events(const detail::node& region, std::set<std::string>& events
   });
 }
 
-/// What the passes make of `work`.
+/// What the passes make of `work`. Throws if that is not safe to give to the driver.
 std::set<std::string> plan_events(const flow& work, const compile_options& options) {
   using namespace detail;
-  const plan made = make_plan(syntax_of(work), runtime_of(test_device()).describe(), options);
+  const target description = runtime_of(test_device()).describe();
+  plan made = make_plan(syntax_of(work), description, options);
+  std::vector<std::byte> mailbox(made.mailbox_size());
+  if (const std::string broken =
+          broken_driver_rule(describe_graph(made, description, made.arena.data(), mailbox.data()));
+      !broken.empty())
+    throw internal_error(broken);
   std::set<std::string> events;
   std::set<const kernel_description*> kernels;
   for_each_node(made.program.body, [&](const node& inner) {
@@ -104,6 +111,8 @@ std::set<std::string> plan_events(const flow& work, const compile_options& optio
       events.insert("flip by pointers");
     if (is_poll(inner) && (inner.actions.front().arguments.front().number & shares_barrier) != 0)
       events.insert("poll at a reduction's barrier");
+    if (!inner.actions.empty() && inner.actions.front().code == opcode::pace)
+      events.insert("barrier every few passes");
     if (inner.after.size() > 1)
       events.insert("overlapped steps");
   });
@@ -215,6 +224,7 @@ void check_coverage(const campaign& done) {
                                   "flip by pointers",
                                   "loop that follows its extents",
                                   "poll at a reduction's barrier",
+                                  "barrier every few passes",
                                   "overlapped steps",
                                   "kernels of several flows"};
   // Only GPUs from sm_90 on have clusters.

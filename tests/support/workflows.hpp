@@ -45,15 +45,22 @@ void under_each_setting(const flow& work, const Test& test) {
 
 /// The message of the `usage_error` that compiling `work` throws, after which CUDA must have no error
 /// pending.
-inline doctest::String refusal(const flow& work) {
+inline doctest::String refusal(const flow& work, const compile_options& options) {
   try {
-    static_cast<void>(compile(test_device(), work));
+    static_cast<void>(compile(test_device(), work, options));
   } catch (const usage_error& refused) {
     if (on_gpu())
       CHECK(cudaGetLastError() == cudaSuccess);
     return refused.what();
   }
   return "accepted";
+}
+
+/// The same, which must not depend on the passes.
+inline doctest::String refusal(const flow& work) {
+  const doctest::String message = refusal(work, {});
+  CHECK(message == refusal(work, compile_options::unoptimised()));
+  return message;
 }
 
 /// `size` values, made by `element(index)`.

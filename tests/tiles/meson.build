@@ -1,8 +1,6 @@
-unit_tests += ['tiles/grid_test.cpp']
-behaviour_tests += ['tiles/step_test.cu']
-if builds_examples
-  behaviour_tests += ['tiles/examples_test.cu']
-endif
+sources = files('grid_test.cpp', 'step_test.cu')
+test_programs += {'tiles': {'sources': sources + (builds_examples ? files('examples_test.cu') : [])}}
+suites_of += {'grid_test': ['unit']}
 
 example_tests += {
   'sorts': ['sorts', [], ['^device: ', '^merge sort, ascending: 30011 keys', '^bitonic sort, by weight: 30011 keys']],

@@ -25,21 +25,24 @@ struct keep_extremum {
 
   template <class T>
   WEFT_DETAIL_INLINE extremum<T> operator()(const extremum<T>& left, const extremum<T>& right) const {
-    if (left.index < 0 || right.index < 0)
-      return left.index < 0 ? right : left;
-    const bool left_wins =
-        left.index < right.index ? !beats(right.value, left.value) : beats(left.value, right.value);
-    return left_wins ? left : right;
+    // No short circuits: one thread combines the warps' results, and would wait at each branch.
+    const int earlier = left.index < right.index ? 1 : 0;
+    const int better = beats(left.value, right.value) | (earlier & (1 ^ beats(right.value, left.value)));
+    const bool left_wins = ((right.index < 0 ? 1 : 0) | ((left.index < 0 ? 0 : 1) & better)) != 0;
+    return {.value = left_wins ? left.value : right.value, .index = left_wins ? left.index : right.index};
   }
 
 private:
+  /// 1 or 0.
   template <class T>
-  static WEFT_DETAIL_INLINE bool beats(const T& challenger, const T& holder) {
+  static WEFT_DETAIL_INLINE int beats(const T& challenger, const T& holder) {
     if constexpr (std::is_floating_point_v<T>) {
-      if (challenger != challenger) // NOLINT(misc-redundant-expression): true of a NaN.
-        return holder == holder;    // NOLINT(misc-redundant-expression)
+      const bool holds = Larger ? challenger <= holder : holder <= challenger;
+      return (holds ? 0 : 1) &
+             (holder == holder ? 1 : 0); // NOLINT(misc-redundant-expression): false of a NaN.
+    } else {
+      return (Larger ? holder < challenger : challenger < holder) ? 1 : 0;
     }
-    return Larger ? holder < challenger : challenger < holder;
   }
 };
 

@@ -13,7 +13,6 @@ WEFT_DETAIL_END_CUB
 #include <concepts>
 #include <functional>
 #include <iterator>
-#include <limits>
 #include <source_location>
 #include <string>
 #include <utility>

@@ -11,14 +11,9 @@ namespace detail {
 
 /// What every workflow expression is: a syntax tree, and in its type the device code that the tree needs.
 template <class Operations>
-class tree {
+class tree : public syntax_holder {
 public:
-  explicit tree(syntax_ptr root) : root_(std::move(root)) {}
-
-  friend const syntax_ptr& syntax_of(const tree& self) { return self.root_; }
-
-private:
-  syntax_ptr root_;
+  explicit tree(syntax_ptr root) : syntax_holder(std::move(root)) {}
 };
 
 template <class Operations>

@@ -8,8 +8,7 @@ namespace weft {
 template <workflow... Parts>
 detail::expression<detail::united<detail::operations_of<Parts>...>> sequence(const Parts&... parts) {
   using namespace detail;
-  return expression<united<operations_of<Parts>...>>(
-      make_group(syntax_kind::sequence, {syntax_of(parts)...}));
+  return expression<united<operations_of<Parts>...>>(group_of(syntax_kind::sequence, {&parts...}));
 }
 
 /// Runs independent branches side by side. Declared accesses that conflict are an error at `compile`.
@@ -18,16 +17,15 @@ detail::expression<detail::united<detail::operations_of<Branches>...>> parallel(
   using namespace detail;
   static_assert(!united<operations_of<Branches>...>::template contains<open_break>,
                 "weft: break_if cannot leave a loop from inside parallel(...); put it after the parallel");
-  return expression<united<operations_of<Branches>...>>(
-      make_group(syntax_kind::parallel, {syntax_of(branches)...}));
+  return expression<united<operations_of<Branches>...>>(group_of(syntax_kind::parallel, {&branches...}));
 }
 
 namespace detail {
 
 /// `sequence(first, second)`.
-template <workflow First, workflow Second>
-auto operator>>(const First& first, const Second& second) {
-  return weft::sequence(first, second);
+template <class First, class Second>
+expression<united<First, Second>> operator>>(const tree<First>& first, const tree<Second>& second) {
+  return expression<united<First, Second>>(group_of(syntax_kind::sequence, {&first, &second}));
 }
 
 } // namespace detail

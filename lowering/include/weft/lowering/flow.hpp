@@ -29,12 +29,11 @@ public:
   explicit flow(detail::syntax_ptr root) : nameable(std::move(root)) {}
 
   flow(const flow&) = default;
-  flow(flow&&) = default;
   ~flow() = default;
 
   // Given a `flow&` to return, nvcc warns that `all = all >> next` discards a flow.
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
-  void operator=(flow replacement) noexcept { nameable::operator=(std::move(replacement)); }
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
+  void operator=(const flow& replacement) noexcept { nameable::operator=(replacement); }
 };
 
 /// A flow with a result, which its coroutine gives with `co_return`: usually a var or a buffer that its steps
@@ -44,8 +43,7 @@ template <class T>
 class [[nodiscard]] flow_of : public flow, public detail::yielding<T> {
 public:
   // NOLINTNEXTLINE(performance-unnecessary-value-param): a var copies, but other types move.
-  flow_of(flow steps, T result)
-      : flow(std::move(steps)), flow_of::yielding(std::in_place, std::move(result)) {}
+  flow_of(const flow& steps, T result) : flow(steps), flow_of::yielding(std::in_place, std::move(result)) {}
 
   /// From `let(...)`.
   template <class Operations, class Held>

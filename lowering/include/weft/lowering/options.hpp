@@ -46,7 +46,7 @@ struct compile_options {
   /// it.
   std::uint64_t shuffle_seed = 0;
 
-  /// Every pass off: each step is one node, and each construct one conditional node.
+  /// Every pass off: each step is a node, and each construct a conditional node.
   static constexpr compile_options unoptimised() {
     return {.fuse_steps = false,
             .fold_scalars = false,

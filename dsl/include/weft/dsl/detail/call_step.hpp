@@ -50,7 +50,7 @@ auto make_invocation(const Function& function, const Arguments&... arguments) {
                 "weft: a function's address means nothing on the device; wrap the call in a WEFT_FN lambda");
   using parameters = decltype((parameter_list<>{} + ... + parameters_from<typename Arguments::parameter>{}));
   return invocation<Function, parameters, united<typename Arguments::operations...>>{
-      {make_argument(constant(function)), arguments.content...}};
+      argument_list(constant(function), {&arguments.content...})};
 }
 
 struct invocation_maker {

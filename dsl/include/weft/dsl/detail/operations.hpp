@@ -5,7 +5,6 @@
 
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/fold_left.hpp>
-#include <boost/hana/type.hpp>
 
 #include <cstddef>
 #include <type_traits>
@@ -96,45 +95,55 @@ struct open_break {};
 
 template <class... Operations>
 struct operation_set {
+  // The builtin, since `std::is_same_v` would be instantiated for each pair of steps.
   template <class Operation>
-  static constexpr bool contains = (std::is_same_v<Operation, Operations> || ...);
+  static constexpr bool contains = (__is_same(Operation, Operations) || ...);
 };
 
-/// Adds an operation to a set, unless it is there already or is `Excluded`.
-template <class Excluded>
-struct insert_operation {
-  template <class... Present, class Added>
-  constexpr auto operator()(operation_set<Present...> set, boost::hana::basic_type<Added> /*added*/) const {
-    if constexpr (operation_set<Excluded, Present...>::template contains<Added>)
-      return set;
-    else
-      return operation_set<Present..., Added>{};
+/// Joins sets that have nothing in common.
+template <class... Left, class... Right>
+operation_set<Left..., Right...> operator+(operation_set<Left...>, operation_set<Right...>);
+
+struct join_sets {
+  template <class Left, class Right>
+  constexpr auto operator()(Left left, Right right) const -> decltype(left + right) {
+    return {};
   }
 };
 
-template <class Excluded, class Set, class... Added>
-using with_operations = decltype(boost::hana::fold_left(
-    boost::hana::basic_tuple<boost::hana::basic_type<Added>...>{}, Set{}, insert_operation<Excluded>{}));
+/// Those of `Operations` that are not in `Excluded`.
+template <class Excluded, class... Operations>
+using set_without = decltype(boost::hana::fold_left(
+    boost::hana::basic_tuple<std::conditional_t<Excluded::template contains<Operations>, operation_set<>,
+                                                operation_set<Operations>>...>{},
+    operation_set<>{}, join_sets{}));
 
 template <class... Left, class... Right>
-auto operator|(operation_set<Left...>, operation_set<Right...>)
-    -> with_operations<void, operation_set<Left...>, Right...>;
+auto operator|(operation_set<Left...> left, operation_set<Right...>)
+    -> decltype(left + set_without<operation_set<Left...>, Right...>{});
 
-// A class, because g++ cannot expand a pack into the fold of an alias.
-template <class... Sets>
+// A class, because g++ cannot expand a pack into the fold of an alias. It starts from the first set, since
+// inserting that again would make a chain of `>>` take cubic time to compile.
+template <class First = operation_set<>, class... Rest>
 struct union_of {
-  using type = decltype((operation_set<>{} | ... | Sets{}));
+  using type = decltype((First{} | ... | Rest{}));
 };
 
 template <class... Sets>
 using united = typename union_of<Sets...>::type;
 
+template <class Set>
+struct closed_breaks {
+  using type = Set;
+};
 template <class... Operations>
-auto close_breaks(operation_set<Operations...>)
-    -> with_operations<open_break, operation_set<>, Operations...>;
+  requires(std::is_same_v<Operations, open_break> || ...)
+struct closed_breaks<operation_set<Operations...>> {
+  using type = set_without<operation_set<open_break>, Operations...>;
+};
 
 template <class Set>
-using without_breaks = decltype(close_breaks(Set{}));
+using without_breaks = typename closed_breaks<Set>::type;
 
 /// The operations that turn `Code` into a value. A leaf is one already.
 template <class Code>

@@ -12,6 +12,7 @@ namespace weft::detail {
 /// Scalars move between memory and a kernel in words of this size, so their storage is padded to it.
 inline constexpr std::size_t word_size = 8;
 inline constexpr std::size_t max_alignment = 16;
+inline constexpr std::size_t scratch_alignment = 256;
 
 constexpr std::size_t round_up(std::size_t size, std::size_t multiple) {
   return (size + multiple - 1) / multiple * multiple;

@@ -3,6 +3,7 @@
 #include <weft/dsl/detail/value.hpp>
 #include <weft/dsl/priority.hpp>
 
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -47,6 +48,14 @@ struct extent_syntax {
 struct argument_syntax {
   enum class role : std::uint8_t { operand, extent, position, coordinate, failure };
 
+  // Out of line, since a workflow makes many and the compiler would expand each.
+  argument_syntax();
+  argument_syntax(const argument_syntax& other);
+  argument_syntax(argument_syntax&& other) noexcept;
+  argument_syntax& operator=(const argument_syntax& other);
+  argument_syntax& operator=(argument_syntax&& other) noexcept;
+  ~argument_syntax();
+
   role kind = role::operand;
   operand content;
   extent_syntax extent;
@@ -86,7 +95,26 @@ struct syntax {
   bool unguarded = false;
 };
 
+/// What every expression holds. Its members are out of line, which keeps a long expression quick to compile.
+/// It has no move, so that it is never empty.
+class syntax_holder {
+public:
+  explicit syntax_holder(syntax_ptr&& root) noexcept;
+  syntax_holder(const syntax_holder& other) noexcept;
+  syntax_holder& operator=(const syntax_holder& other) noexcept;
+  ~syntax_holder();
+
+  friend const syntax_ptr& syntax_of(const syntax_holder& self) { return self.root_; }
+
+private:
+  syntax_ptr root_;
+};
+
 syntax_ptr make_group(syntax_kind kind, std::vector<syntax_ptr> children);
+syntax_ptr group_of(syntax_kind kind, std::initializer_list<const syntax_holder*> parts);
+/// `function`, and then a copy of each of `others`.
+std::vector<argument_syntax> argument_list(const value_ptr& function,
+                                           std::initializer_list<const argument_syntax*> others);
 syntax_ptr make_construct(syntax_kind kind, value_ptr selector, std::vector<syntax_ptr> children,
                           std::source_location location);
 syntax_ptr make_step(syntax_kind kind, const operation_type& operation,

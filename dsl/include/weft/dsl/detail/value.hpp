@@ -56,6 +56,8 @@ struct value {
   /// What evaluates a computed value, and from what.
   const operation_type* operation = nullptr;
   term inputs;
+  /// The number of arrays that are worked out on the way to this one, itself included.
+  std::size_t cuts = 0;
   /// Device code for `operation`, once the type that would have supplied it is erased.
   kernel_list kernels;
 };

@@ -44,6 +44,7 @@ enum class opcode : std::uint8_t {
   begin_launch,   //
   receive,        // target, offset in the launch record, words
   publish_passes, // total, index
+  pace,           // pace_phase
   report,         //
   halt,           //
   set_condition,  // value, value after a stop
@@ -64,13 +65,19 @@ enum poll_flags : std::uint8_t {
   shares_barrier = 4,
 };
 
+/// A loop that needs barriers only to be stopped has two every few passes. Between them the leader proposes
+/// how many passes go before the next two, from the time that the slowest block took. All then adopt that.
+enum class pace_phase : std::uint8_t { start, propose, adopt };
+
+/// What follows an instruction, and is skipped by its exits until it is due.
+enum class interlude : std::uint8_t { none, timed_poll, paced_poll };
+
 /// Operands are `frame_offset`s or small numbers. Those that do not fit here follow.
 struct alignas(16) instruction {
   static constexpr int near_operands = 8;
 
   opcode code;
-  /// A poll follows, which this instruction's exits skip. It runs only when its time has come.
-  bool precedes_poll;
+  interlude skipped;
   /// Which of the kernel's operations this runs.
   std::uint16_t operation;
   /// Afterwards, the `unsigned` at `test` decides between `next` and, if it is zero, `otherwise`.
@@ -131,6 +138,10 @@ struct alignas(16) frame_header {
   fault_report problem;
   /// The multiprocessor's clock when a poll last read the time.
   std::uint32_t timed_at;
+  /// For `pace`: the passes until the next barrier, those between two, and when they began.
+  std::uint32_t passes_left;
+  std::uint32_t stride;
+  std::uint64_t paced_at;
   /// Where the first thread has sent the others.
   std::uint32_t current;
   bool began_launch;
@@ -155,6 +166,8 @@ struct run_state {
 struct meeting_point {
   std::uint64_t arrivals;
   std::uint64_t departures;
+  /// What the leader has proposed.
+  std::uint32_t stride;
 };
 
 /// What one launch and the host tell each other. Pass counts and parameters follow it. A program's
@@ -177,6 +190,8 @@ struct kernel_arguments {
   unsigned long long handle;
   /// What it sets instead where the host drives the construct, or null.
   unsigned* condition;
+  /// Whether the kernel that may still be running before this one leaves its scalars alone.
+  bool scalars_are_ready;
 };
 
 /// A thread's place in its kernel. The CPU runs each block as one thread.

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 // The parts of following a frame that a GPU block and the CPU executor share. A `Machine` has the
-// `launch` and `me`, runs operations with `call`, `sweep` and `combine`, and offers clocks, `set_condition`,
-// `arrive` and `converge`.
+// `launch` and `me`, runs operations with `call`, `sweep` and `combine`, and offers clocks, `next_stride`,
+// `set_condition`, `arrive` and `converge`.
 namespace weft::detail {
 
 WEFT_DETAIL_INLINE void copy_words(void* target, const void* source, unsigned words) {
@@ -67,6 +67,20 @@ WEFT_DETAIL_INLINE void run_shape_instruction(const site& here, opcode code, con
   }
 }
 
+template <class Machine>
+WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
+  frame_header& header = here.header();
+  const auto phase = static_cast<pace_phase>(here.number(0));
+  std::uint32_t& proposed = meeting_of(header, machine.launch).stride;
+  if (phase != pace_phase::propose) {
+    header.stride = phase == pace_phase::start ? 1 : load_shared_word(proposed);
+    header.passes_left = header.stride;
+    header.paced_at = machine.now();
+  } else if (header.leader) {
+    store_shared_word(proposed, machine.next_stride(header));
+  }
+}
+
 /// The instructions that concern the launch as a whole.
 template <class Machine>
 WEFT_DETAIL_INLINE void run_launch_instruction(const site& here, opcode code, Machine& machine) {
@@ -87,6 +101,8 @@ WEFT_DETAIL_INLINE void run_launch_instruction(const site& here, opcode code, Ma
   } else if (code == opcode::publish_passes) {
     if (header.leader)
       publish_passes(here, machine.launch, 0);
+  } else if (code == opcode::pace) {
+    run_pace(here, machine);
   } else {
     report_fault(here, machine.launch);
     if (code == opcode::halt) {
@@ -209,7 +225,9 @@ WEFT_DETAIL_INLINE unsigned run_serial(site here, Machine& machine) {
       return here.number(0);
     }
     const unsigned successor = here.successor();
-    if (here.precedes_poll() && machine.time_is_due(here.header()))
+    if (here.skipped() != interlude::none &&
+        (here.skipped() == interlude::timed_poll ? machine.time_is_due(here.header())
+                                                 : --here.header().passes_left == 0))
       jump = here.at() + unsigned{sizeof(instruction)};
     const unsigned next = jump != 0 ? jump : successor;
     here = site(here, here.failed() ? here.on_stop() : next);

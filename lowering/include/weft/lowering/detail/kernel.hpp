@@ -30,13 +30,21 @@ struct device_thread {
   /// The cycle counter is far quicker to read than the time, but means nothing to the next kernel.
   static __device__ __forceinline__ std::uint32_t cycles() { return static_cast<std::uint32_t>(clock()); }
   static __device__ __forceinline__ bool time_is_due(const frame_header& header) {
-    return cycles() - header.timed_at >= 1U << 16;
+    return cycles() - header.timed_at >= 1U << 18;
   }
 
   static __device__ __forceinline__ std::uint64_t now() {
     std::uint64_t nanoseconds = 0;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
     return nanoseconds;
+  }
+
+  /// As many passes as fit between two looks for a cancellation, at the speed of the latest.
+  static __device__ __forceinline__ std::uint32_t next_stride(const frame_header& header) {
+    constexpr float most_passes = 1024;
+    const auto passes = __fdividef(static_cast<float>(header.stride * poll_interval_nanoseconds),
+                                   static_cast<float>(now() - header.paced_at));
+    return static_cast<std::uint32_t>(fminf(passes + 1, most_passes));
   }
 };
 
@@ -86,7 +94,14 @@ struct device_machine : device_thread {
   // NOLINTEND(misc-const-correctness)
 };
 
-/// Copies the frame in, and returns when the kernels before this one have finished.
+/// Across a programmatic edge. The next kernel may then start up.
+__device__ __forceinline__ void await_earlier_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+/// Copies the frame and its scalars in. Unless those are ready, it waits for the kernel before this one.
 __device__ __forceinline__ void load_frame(const frame_view& frame, const kernel_arguments& launch) {
   WEFT_DETAIL_ROLLED
   for (unsigned index = threadIdx.x; index < launch.image_size / sizeof(uint4); index += blockDim.x)
@@ -95,9 +110,8 @@ __device__ __forceinline__ void load_frame(const frame_view& frame, const kernel
   // No block may vote in another's frame before that has been loaded.
   if (frame.header().team == team_kind::cluster)
     cluster_barrier();
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
-#endif
+  if (!launch.scalars_are_ready)
+    await_earlier_kernel();
   load_scalars(frame, launch, static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x));
   if (threadIdx.x == 0)
     frame.header().leader = blockIdx.x == 0;
@@ -120,10 +134,14 @@ __device__ __forceinline__ void run_kernel(const kernel_arguments& launch) {
       .rank = rank, .threads = static_cast<int>(blockDim.x), .block = block, .blocks = gridDim.x};
   const Machine machine{device_thread{.launch = launch, .me = me}};
   load_frame(frame, launch);
+  // Code runs slowly the first time, so a kernel sets its first sweep up before it waits.
+  site here(frame, first_instruction(header));
+  if (launch.scalars_are_ready && here.code() != opcode::sweep)
+    await_earlier_kernel();
 
   // Every turn of this loop ends with a barrier, and reads before it what the first thread may change after.
   // It carries only `here` from turn to turn: a barrier empties the cache that registers would spill to.
-  for (site here(frame, first_instruction(header));;) {
+  for (;;) {
     if (here.code() < opcode::sweep) {
       if (rank == 0)
         header.current = run_serial(here, machine);
@@ -151,6 +169,8 @@ __device__ __forceinline__ void run_kernel(const kernel_arguments& launch) {
         here = site(frame, on_stop);
         continue;
       }
+      if (launch.scalars_are_ready)
+        await_earlier_kernel();
       sweep.run(machine);
     } else if (here.code() == opcode::end) {
       break;

@@ -34,6 +34,10 @@ WEFT_DETAIL_INLINE run_state& state_of(const kernel_arguments& launch) {
   return *reinterpret_cast<run_state*>(launch.arena);
 }
 
+WEFT_DETAIL_INLINE meeting_point& meeting_of(const frame_header& header, const kernel_arguments& launch) {
+  return *reinterpret_cast<meeting_point*>(launch.arena + header.meeting);
+}
+
 WEFT_DETAIL_INLINE launch_record& record_of(std::byte* mailbox, std::size_t record_size,
                                             std::uint64_t launch) {
   return *reinterpret_cast<launch_record*>(mailbox + launch % launch_ring_size * record_size);

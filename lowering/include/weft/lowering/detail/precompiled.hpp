@@ -10,10 +10,6 @@
 // put flows in branches and loops.
 namespace weft::detail {
 
-// Unlike `united`, this does not look for repeats, which would slow down every file that includes it.
-template <class... Left, class... Right>
-operation_set<Left..., Right...> operator+(operation_set<Left...>, operation_set<Right...>);
-
 template <class... Codes>
 using conditions = operation_set<evaluation<applied<truth, Codes>>...>;
 

@@ -10,11 +10,6 @@
 // one.
 namespace weft::detail {
 
-__device__ __forceinline__ meeting_point& meeting_of(const frame_header& header,
-                                                     const kernel_arguments& launch) {
-  return *reinterpret_cast<meeting_point*>(launch.arena + header.meeting);
-}
-
 // nvcc 12 compiles for sm_52 unless it is told otherwise, and that has only fences to order memory with.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 __device__ __forceinline__ std::uint64_t fetch_add_ordered(std::uint64_t* counter, std::uint64_t added) {

@@ -115,6 +115,10 @@ __global__ void __launch_bounds__(Block::threads, Block::resident_blocks)
 /// written.
 template <class Block, class Tiling, class Function, class... Parameters>
 class tile_step final : public native_step {
+  static_assert(sizeof(Function) <= 32'000,
+                "weft: the function of tiles holds more than 32,000 bytes; put large "
+                "tables in a buffer and pass it with reads(...)");
+
 public:
   tile_step()
       : native_step({.name = "tiles",
@@ -125,9 +129,7 @@ public:
 
   std::size_t prepare(const native_call& call, bool on_gpu) const override {
     if (!on_gpu && !runs_on_cpu<Function>)
-      throw usage_error(
-          "its function cannot run on the CPU; write the lambda as `[] WEFT_FN(...)`, or give the "
-          "function object a WEFT_FN call operator and `static constexpr bool runs_on_cpu = true;`");
+      throw usage_error(not_for_cpu);
     Tiling::check(call.operands.back());
     return 0;
   }

@@ -1,0 +1,59 @@
+#include "lowering/effects.hpp"
+#include "lowering/passes/passes.hpp"
+
+#include <range/v3/algorithm/any_of.hpp>
+
+namespace weft::detail {
+namespace {
+
+/// Branches that are sure to end go first, and then those whose failure could stop an endless loop.
+int turn_of(const block& branch) {
+  bool endless = false;
+  for_each_node(branch, [&](const node& loop) {
+    endless =
+        endless || (loop.kind == node_kind::loop && loop.most_passes == std::numeric_limits<index_t>::max());
+  });
+  if (!endless)
+    return 0;
+  return any_action(branch, [](const action& doer) { return doer.can_stop && doer.code != opcode::poll; })
+             ? 1
+             : 2;
+}
+
+void merge_branches(ir& program, node& parallel) {
+  std::ranges::stable_sort(parallel.bodies, {}, turn_of);
+  std::vector<block> apart;
+  block merged;
+  for (block& branch : parallel.bodies) {
+    if (!ranges::any_of(branch, has_conditional_node)) {
+      apart.push_back(std::move(branch));
+      continue;
+    }
+    if (!merged.empty())
+      add_note(program, parallel.statement,
+               "its branches that need conditional nodes take turns, since the driver can hang on several at "
+               "once in a loop or branch");
+    merged.insert(merged.end(), std::make_move_iterator(branch.begin()),
+                  std::make_move_iterator(branch.end()));
+  }
+  if (!merged.empty())
+    apart.push_back(std::move(merged));
+  parallel.bodies = std::move(apart);
+}
+
+void chain_in(ir& program, block& nodes, bool in_body) {
+  for (node& current : nodes) {
+    if (!has_conditional_node(current))
+      continue;
+    for (block& body : current.bodies)
+      chain_in(program, body, in_body || current.kind != node_kind::parallel);
+    if (in_body && current.kind == node_kind::parallel)
+      merge_branches(program, current);
+  }
+}
+
+} // namespace
+
+void chain_conditionals(ir& program) { chain_in(program, program.body, false); }
+
+} // namespace weft::detail

@@ -1,0 +1,17 @@
+test_programs += {
+  'behaviour': {
+    'sources': files(
+      'branch_test.cu',
+      'each_test.cu',
+      'failure_test.cu',
+      'host_test.cu',
+      'kernel_test.cu',
+      'loop_test.cu',
+      'memory_test.cu',
+      'reduce_test.cu',
+      'refusal_test.cu',
+      'scalar_test.cu',
+    ),
+  },
+  'relocatable': {'sources': files('child_grid_test.cu'), 'cuda_args': '-rdc=true'},
+}

@@ -1,0 +1,26 @@
+if not builds_examples
+  subdir_done()
+endif
+
+test_programs += {
+  'examples': {
+    'sources': files('command_line_test.cpp', 'matrix_market_test.cpp', 'run_main_test.cpp'),
+    'suites': ['unit'],
+  },
+}
+
+nan_is_reported = ['--status', '1', '^relative residual: -?nan$', 'did not converge']
+example_tests += {
+  'vec_add': ['vec_add', [], ['^device: ', '^correct sums: 1048576$']],
+  'branches': ['branches', [], ['^if \\(false\\): 2$', '^passes: 7$', '^switch \\(700\\): 20$']],
+  'branches_unoptimised': ['branches', ['--unoptimised'], ['^switch \\(3\\): 30$']],
+  'cg': ['cg', [], ['^iterations: 1[12][0-9]$', '^solution norm: 1\\.132920']],
+  'cg_unoptimised': ['cg', ['--unoptimised'], ['^iterations: 1[12][0-9]$', '^solution norm: 1\\.132920']],
+  'cg_file': ['cg', files('../data/tridiagonal.mtx'), ['^iterations: 2$', '^solution norm: 2\\.91547595e\\+00$']],
+  'cg_singular': ['cg', files('../data/singular.mtx'), nan_is_reported],
+  'cg_singular_unoptimised': ['cg', ['--unoptimised', files('../data/singular.mtx')], nan_is_reported],
+  'cooperative': ['cooperative', [], ['^passes: 50$', '^correct elements: 100003$', '^urgent sum: 500500$']],
+  'cooperative_empty': ['cooperative', ['--size', '0'], ['^correct elements: 0$']],
+  'cooperative_single': ['cooperative', ['--size', '1'], ['^correct elements: 1$']],
+  'cg_limit': ['cg', ['--max-iterations', '5'], ['--status', '1', 'did not converge in 5 iterations']],
+}

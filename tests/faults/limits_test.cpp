@@ -1,0 +1,103 @@
+// Past a limit, `compile` refuses. Below it, what `compile` allocates grows no faster than the workflow.
+#include "faults/heap.hpp"
+#include "faults/steps.hpp"
+#include "lowering/build_ir.hpp"
+
+#include <functional>
+
+using namespace weft;
+using namespace weft::testing;
+using doctest::Contains;
+
+namespace {
+
+struct shapes {
+  flow nest(int depth) const {
+    flow all = add_to_var(runs, 1);
+    for (int level = 0; level < depth; ++level)
+      all = level % 2 == 0 ? flow(repeat(1, all)) : flow(when(true, all));
+    return all;
+  }
+
+  flow chain(int steps) const {
+    flow all = add_to_var(runs, 1);
+    for (int step = 0; step < steps; step += 2)
+      all = all >> shift_and_add(b, a) >> shift_and_add(a, b);
+    return all;
+  }
+
+  /// A `match` whose last arm is chosen. So many types would take minutes to compile.
+  flow match_with(int arms) const {
+    using namespace detail;
+    std::vector<syntax_ptr> bodies(arms, syntax_of(add_to_var(runs, 100)));
+    bodies.back() = syntax_of(add_to_var(runs, 1));
+    const auto chosen = static_cast<unsigned>(arms - 1);
+    return flow(with_arm_keys(make_construct(syntax_kind::match, constant(chosen), std::move(bodies), {}),
+                              std::vector<std::string>(arms)));
+  }
+
+  /// Runs `work`, which adds 1 to `runs`, and returns the bytes that compiling it has allocated.
+  std::int64_t cost_of(const flow& work, const compile_options& options) const {
+    const std::int64_t before = heap_bytes_requested();
+    const program compiled = compile(test_device(), work, options);
+    const std::int64_t cost = heap_bytes_requested() - before;
+    runs.set(0);
+    compiled.run();
+    CHECK(runs.get() == 1);
+    return cost;
+  }
+
+  void check_linear(const flow& usual, const flow& tenfold) const {
+    for (const setting& one : passes_on_and_off()) {
+      INFO(one.name);
+      // Containers grow by doubling.
+      CHECK(cost_of(tenfold, one.options) < 15 * cost_of(usual, one.options));
+    }
+  }
+
+  buffer<int> a{test_device(), 100};
+  buffer<int> b{test_device(), 100};
+  var<int> runs{test_device()};
+};
+
+} // namespace
+
+TEST_CASE_FIXTURE(shapes, "constructs nest 64 deep") {
+  check_linear(nest(6), nest(detail::max_nesting));
+  CHECK(refusal(nest(detail::max_nesting + 1)) == Contains("constructs nest more than 64 deep"));
+  CHECK(refusal(nest(100'000)) == Contains("constructs nest more than 64 deep"));
+}
+
+TEST_CASE_FIXTURE(shapes, "a workflow has up to a million steps, however few lines made them") {
+  check_linear(chain(1000), chain(10'000));
+  flow doubled = add_to_var(runs, 1);
+  for (int doubling = 0; doubling < 60; ++doubling)
+    doubled = doubled >> doubled;
+  CHECK(refusal(doubled) == Contains("more than 1000000 steps; write repeated work with repeat(...)"));
+}
+
+TEST_CASE_FIXTURE(shapes, "a match has up to 1,024 arms") {
+  check_linear(match_with(100), match_with(detail::max_arms));
+  CHECK(refusal(match_with(detail::max_arms + 1)) == Contains("more than 1024 arms"));
+}
+
+TEST_CASE_FIXTURE(shapes, "a step's function holds up to 48 KB") {
+  check_linear(read_own_table<4'000>(runs), read_own_table<40'000>(runs));
+  CHECK(refusal(read_own_table<100'000>(runs)) == Contains("put large tables in a buffer"));
+}
+
+TEST_CASE_FIXTURE(shapes, "short loops inside each other are not unrolled without bound") {
+  flow all = add_to_var(runs, 1);
+  for (int level = 0; level < 20; ++level)
+    all = repeat(9, all);
+  CHECK(compile(test_device(), all, {.loops = loop_form::unrolled}).explain().c_str() ==
+        Contains("many steps"));
+}
+
+TEST_CASE("an array is up to 256 device slices from its origin") {
+  array_ref<int> rest = slot<int>(1000);
+  for (int cut = 0; cut < 256; ++cut)
+    rest = rest.slice(1, rest.max_size() - 1);
+  CHECK(refusal(add_to_all(rest, 1)) == "accepted");
+  CHECK_ERROR(rest.slice(1, 1), usage_error, "slice the original array");
+}

@@ -1,0 +1,28 @@
+# Ways to run the tests, for `meson test --setup NAME`.
+
+# Under AddressSanitizer, an allocation that is meant to fail must return, and CUDA needs the shadow gap.
+add_test_setup('usual',
+  env: {
+    'ASAN_OPTIONS': 'allocator_may_return_null=1:protect_shadow_gap=0',
+    'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
+    'TSAN_OPTIONS': 'allocator_may_return_null=1:halt_on_error=1',
+    'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  },
+  exclude_suites: 'packaging',
+  is_default: true,
+  timeout_multiplier: get_option('b_sanitize') == 'none' ? 1 : 5,
+)
+
+sanitizer = find_program('compute-sanitizer', required: false)
+foreach tool : sanitizer.found() ? ['memcheck', 'racecheck', 'initcheck', 'synccheck'] : []
+  add_test_setup(tool,
+    env: {'WEFT_PROOF_PROGRAMS': '100', 'WEFT_REQUIRE_GPU': '1'},
+    exclude_suites: ['alone', 'faulting'],
+    # Tests make CUDA calls fail on purpose.
+    exe_wrapper: [
+      sanitizer, '--tool', tool, '--error-exitcode', '99', '--report-api-errors', 'no', '--require-cuda-init', 'no',
+      '--prefix', '#',
+    ],
+    timeout_multiplier: 5,
+  )
+endforeach
