@@ -186,6 +186,7 @@ private:
     bodies.front().push_back(action_node(node_kind::scalar, std::move(poll)));
     node& loop =
         at.out.emplace_back(construct_node(node_kind::loop, at.statement, cells.go, std::move(bodies)));
+    loop.bounded = !source.loop.limits.empty() || !source.loop.failing_limits.empty();
     for (const argument& limit : cells.limits)
       if (limit.constant)
         loop.most_passes = std::min(loop.most_passes, std::max(constant_index(limit), index_t{0}));

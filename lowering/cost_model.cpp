@@ -1,7 +1,7 @@
 #include "lowering/cost_model.hpp"
 
-#include "lowering/effects.hpp"
 #include "lowering/kernel_needs.hpp"
+#include "lowering/node_queries.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -86,46 +86,4 @@ bool independent(const effects& first, const effects& second) {
          !share_any(first.cells_written, second.cells_written);
 }
 
-bool is_poll(const node& candidate) {
-  return candidate.kind == node_kind::scalar && candidate.actions.front().code == opcode::poll;
-}
-
-block::iterator end_before_poll(block& pass) { return pass.end() - (is_poll(pass.back()) ? 1 : 0); }
-
-bool can_stop(const node& root) {
-  return any_action(root, [](const action& doer) { return doer.can_stop; });
-}
-
-bool has_conditional_node(const node& root) {
-  if (root.kind != node_kind::parallel)
-    return root.kind == node_kind::branch || root.kind == node_kind::loop;
-  return ranges::any_of(root.bodies,
-                        [](const block& branch) { return ranges::any_of(branch, has_conditional_node); });
-}
-
-bool reduces(const node& sweep) {
-  return ranges::any_of(sweep.actions, [](const action& call) { return call.total != no_cell; });
-}
-
-bool same_extent(const action& first, const action& second) {
-  return first.extent.cell == second.extent.cell &&
-         (first.extent.cell != no_cell || first.most_elements == second.most_elements);
-}
-
-index_t most_elements(const block& nodes) {
-  index_t most = 0;
-  for_each_action(nodes, [&](const action& doer) { most = std::max(most, doer.most_elements); });
-  return most;
-}
-
-bool has_distinct_stops(const ir& program) {
-  int bits = 1;
-  for_each_node(program.body, [&](const node& parallel) {
-    if (parallel.kind == node_kind::parallel)
-      for (const block& branch : parallel.bodies)
-        bits += any_action(branch, [](const action& doer) { return doer.can_stop; }) ? 1 : 0;
-  });
-  return bits <= stop_bits;
-}
-
 } // namespace weft::detail

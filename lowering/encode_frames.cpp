@@ -3,6 +3,7 @@
 #include "lowering/effects.hpp"
 #include "lowering/frame_writer.hpp"
 #include "lowering/kernel_needs.hpp"
+#include "lowering/node_queries.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/find_if.hpp>

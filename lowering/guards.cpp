@@ -1,6 +1,6 @@
 #include "lowering/guards.hpp"
 
-#include "lowering/effects.hpp"
+#include "lowering/node_queries.hpp"
 
 #include <weft/lowering/detail/native_step.hpp>
 

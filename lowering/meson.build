@@ -20,6 +20,7 @@ lowering_sources = files(
   'native_forms.cpp',
   'native_lowering.cpp',
   'node_parameters.cpp',
+  'node_queries.cpp',
   'passes/add_launch_bookkeeping.cpp',
   'passes/add_setters.cpp',
   'passes/chain_conditionals.cpp',

@@ -1,5 +1,7 @@
 #include "lowering/node_parameters.hpp"
 
+#include "lowering/node_queries.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -66,9 +68,7 @@ private:
     added.statement = source.statement;
     added.handle = source.handle;
     if (source.kind == node_kind::region || source.kind == node_kind::native)
-      for_each_action(source, [&](const action& doer) {
-        added.urgency = std::max(added.urgency, plan_.program.statements[doer.statement].urgency);
-      });
+      added.urgency = urgency_of(plan_.program, source);
     added.starts_early = after.size() == 1 && overlaps(added);
     for (const int earlier : after)
       added.after.push_back(

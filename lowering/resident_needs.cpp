@@ -1,7 +1,7 @@
 #include "lowering/resident_needs.hpp"
 
-#include "lowering/effects.hpp"
 #include "lowering/kernel_needs.hpp"
+#include "lowering/node_queries.hpp"
 
 namespace weft::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "harness/weft_variants.hpp"
 
-#include "lowering/effects.hpp"
+#include "lowering/node_queries.hpp"
 #include "runtime/program_state.hpp"
 
 #include <weft/runtime/devices.hpp>

@@ -1,7 +1,9 @@
-#include "lowering/effects.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>
+
+#include <functional>
 
 namespace weft::detail {
 namespace {
@@ -10,8 +12,7 @@ namespace {
 int turn_of(const block& branch) {
   bool endless = false;
   for_each_node(branch, [&](const node& loop) {
-    endless =
-        endless || (loop.kind == node_kind::loop && loop.most_passes == std::numeric_limits<index_t>::max());
+    endless = endless || (loop.kind == node_kind::loop && !loop.bounded);
   });
   if (!endless)
     return 0;
@@ -21,6 +22,8 @@ int turn_of(const block& branch) {
 }
 
 void merge_branches(ir& program, node& parallel) {
+  std::ranges::stable_sort(parallel.bodies, std::greater<>{},
+                           [&](const block& branch) { return urgency_of(program, branch); });
   std::ranges::stable_sort(parallel.bodies, {}, turn_of);
   std::vector<block> apart;
   block merged;

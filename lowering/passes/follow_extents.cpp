@@ -1,5 +1,5 @@
 #include "lowering/cost_model.hpp"
-#include "lowering/effects.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 #include "lowering/resident_needs.hpp"
 
@@ -47,6 +47,7 @@ public:
     add_copy(reckoning_with(loop, any_extent), patience, turn);
     add_copy(reckoning_with(loop, any_extent), patience, out);
     out.push_back(construct_node(node_kind::loop, loop.statement, loop.selector, {std::move(turn)}));
+    out.back().bounded = loop.bounded;
     out.back().switches_teams = true;
   }
 

@@ -2,6 +2,7 @@
 #include "lowering/effects.hpp"
 #include "lowering/kernel_needs.hpp"
 #include "lowering/native_forms.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>
@@ -87,7 +88,7 @@ private:
           done.cells_written, [&](cell_id set) { return program_.cells[set].address != nullptr; });
       // Every block would read the parameters from host memory.
       const bool receives =
-          doer.code == opcode::receive && next.nodes.back().actions.front().most_elements > small_extent();
+          doer.code == opcode::receive && next.nodes.back().actions.front().most_elements > wide_tile();
       if (doer.leader_only || receives || memory_conflict(done, swept) ||
           (sets_var && !open_.nodes.empty()) || !admit(next, next.nodes.front(), scalars.back()))
         return;
@@ -125,12 +126,12 @@ private:
     return true;
   }
 
-  index_t small_extent() const { return index_t{device_.block_threads} * wide_depth; }
+  index_t wide_tile() const { return index_t{device_.block_threads} * wide_depth; }
 
   int most_blocks(const node& region) const {
     const block& content = region.bodies.front();
     const index_t capacity = device_capacity(program_, content, *region.kernel, device_);
-    const index_t tiles = most_elements(content) / small_extent();
+    const index_t tiles = most_elements(content) / wide_tile();
     // Urgent work gets room only as blocks end, so they must not last as long as the kernel.
     if (program_.has_priorities)
       return static_cast<int>(std::clamp(tiles, capacity, capacity * most_waves));

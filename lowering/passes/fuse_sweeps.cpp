@@ -1,5 +1,6 @@
 #include "lowering/effects.hpp"
 #include "lowering/kernel_needs.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/all_of.hpp>

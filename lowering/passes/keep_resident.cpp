@@ -1,6 +1,6 @@
 #include "lowering/cost_model.hpp"
-#include "lowering/effects.hpp"
 #include "lowering/kernel_needs.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 #include "lowering/resident_needs.hpp"
 

@@ -1,6 +1,7 @@
 #include "lowering/alias_classes.hpp"
 #include "lowering/cost_model.hpp"
 #include "lowering/effects.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/action/sort.hpp>

@@ -1,4 +1,5 @@
 #include "lowering/effects.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>

@@ -1,6 +1,6 @@
 #include "lowering/cost_model.hpp"
-#include "lowering/effects.hpp"
 #include "lowering/guards.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <algorithm>
@@ -55,6 +55,7 @@ public:
     for (int copy = 0; copy < copies; ++copy)
       append(pass, locals, turn);
     out.push_back(construct_node(node_kind::loop, loop.statement, live, {std::move(turn)}));
+    out.back().bounded = loop.bounded;
   }
 
 private:

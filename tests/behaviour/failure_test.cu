@@ -139,3 +139,18 @@ TEST_CASE("a failure stops a sibling's endless loop, and lets its plain steps fi
     });
   }
 }
+
+TEST_CASE("in a body, a loop with any kind of bound does not wait for an endless one that could fail too") {
+  const buffer<int> spun(test_device(), 3000);
+  const var<int> i(test_device());
+  const var<int> hundred(test_device(), 100);
+  const auto endless = loop_while(true, require(hundred > 0, "never") >> each(inout(spun), 1, add_amount{}));
+  const flow failing = require(i < 5, "sibling failed");
+  for (const flow& bounded :
+       {flow(repeat(100, failing).counting(i)), flow(repeat(hundred, failing).counting(i)),
+        flow(loop_while(true, failing).fail_after(100).counting(i))}) {
+    under_each_setting(when(hundred > 0, parallel(endless, bounded)), [](const program& compiled) {
+      CHECK_ERROR(compiled.run(), device_error, "sibling failed");
+    });
+  }
+}

@@ -1,3 +1,4 @@
+#include "support/add_amount.hpp"
 #include "support/lowered.hpp"
 
 #include <cooperative_groups.h>
@@ -60,6 +61,29 @@ __global__ void pass_through(int* room, int* result, int passed) {
 
 __global__ void count_up(int* __restrict__ count) { ++*count; }
 
+/// Long enough that a kernel which started beside it, and did not wait, would read the old value.
+__global__ void count_up_slowly(int* count) {
+  const long long start = clock64();
+  while (clock64() - start < 200'000) {
+  }
+  ++*count;
+}
+
+/// The port that the only edge of `graph` leaves from.
+int port_of_edge(cudaGraph_t graph) {
+#if CUDART_VERSION >= 13000
+  constexpr auto get_edges = cudaGraphGetEdges;
+#else
+  constexpr auto get_edges = cudaGraphGetEdges_v2;
+#endif
+  cudaGraphNode_t from = nullptr;
+  cudaGraphNode_t to = nullptr;
+  cudaGraphEdgeData edge{};
+  std::size_t count = 1;
+  REQUIRE(get_edges(graph, &from, &to, &edge, &count) == cudaSuccess);
+  return edge.from_port;
+}
+
 using doctest::Contains;
 
 } // namespace
@@ -77,6 +101,28 @@ TEST_CASE("an unchanged kernel takes arrays, literals and vars, at top level and
                        compiled.run();
                        CHECK(a.to_host() == std::vector(1000, 9 * 4 * 9));
                      });
+}
+
+TEST_CASE("a step that starts beside a slow kernel sees the array or the var that it writes" * gpu_only()) {
+  const buffer<int> array(gpu(), 1);
+  const var<int> scalar(gpu());
+  const buffer<int> sums(gpu(), 5000);
+  const auto add_first = [] WEFT_FN(int& sum, span<const int> added) { sum += added[0]; };
+  const flow through_array = launch_kernel(count_up_slowly, {}, updates(array)).declared() >>
+                             each(inout(sums), reads(array), add_first);
+  const flow through_var = launch_kernel(count_up_slowly, {}, updates(scalar)).declared() >>
+                           each(inout(sums), scalar, add_amount{});
+  under_each_setting(fill(array, 0) >> assign(scalar, 0) >> fill(sums, 0) >>
+                         repeat(10, through_array >> through_var),
+                     [&](const program& compiled) {
+                       compiled.run();
+                       CHECK(sums.to_host() == std::vector(5000, 2 * 55));
+                     });
+  cudaFuncAttributes attributes{};
+  REQUIRE(cudaFuncGetAttributes(&attributes, count_up_slowly) == cudaSuccess);
+  CHECK(port_of_edge(compile(gpu(), through_array).native_graph()) ==
+        (attributes.ptxVersion >= 90 ? cudaGraphKernelNodePortLaunchCompletion
+                                     : cudaGraphKernelNodePortDefault));
 }
 
 TEST_CASE("a kernel may recurse, print and allocate in a loop" * gpu_only()) {

@@ -162,3 +162,13 @@ TEST_CASE_FIXTURE(arrays, "a conditional body holds one conditional node at a ti
   CHECK(copies.front()[2].after.size() == 2);
   CHECK_FALSE(explains(lowered(parallel(when(v, download()), when(v, other.download()))), "take turns"));
 }
+
+TEST_CASE_FIXTURE(arrays, "of branches that take turns, an urgent one goes first") {
+  const arrays other;
+  const lowered result(
+      when(v, parallel(when(v, download()), when(v, fill(other.a, v)).priority(priority::high))),
+      compile_options::unoptimised());
+  const std::string body = outline(result.graph.back().bodies.front());
+  REQUIRE(body.find("if[memcpy]") != std::string::npos);
+  CHECK(body.find("if[kernel]") < body.find("if[memcpy]"));
+}

@@ -4,7 +4,7 @@
 //   WEFT_PROOF_PROGRAMS=n  runs this many, starting at WEFT_PROOF_SEED if that is set
 //   WEFT_PROOF_THREADS=n   runs this many at a time
 //   WEFT_PROOF_TRACE=1     prints each seed before it runs, to find one that crashes or hangs
-#include "lowering/effects.hpp"
+#include "lowering/node_queries.hpp"
 #include "lowering/plan.hpp"
 #include "proof/driver_rules.hpp"
 #include "proof/generator.hpp"
@@ -115,7 +115,11 @@ std::set<std::string> plan_events(const flow& work, const compile_options& optio
       events.insert("barrier every few passes");
     if (inner.after.size() > 1)
       events.insert("overlapped steps");
+    if (!inner.actions.empty() && inner.actions.front().code == opcode::nothing)
+      events.insert("kernel that joins a body");
   });
+  if (explain(made.program).find("take turns") != std::string::npos)
+    events.insert("branches that take turns");
   if (kernels.size() > 1)
     events.insert("kernels of several flows");
   return events;
@@ -226,6 +230,8 @@ void check_coverage(const campaign& done) {
                                   "poll at a reduction's barrier",
                                   "barrier every few passes",
                                   "overlapped steps",
+                                  "kernel that joins a body",
+                                  "branches that take turns",
                                   "kernels of several flows"};
   // Only GPUs from sm_90 on have clusters.
   if (!on_gpu() || done.count("loop resident in a cluster") != 0)
