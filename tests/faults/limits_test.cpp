@@ -50,8 +50,8 @@ struct shapes {
   void check_linear(const flow& usual, const flow& tenfold) const {
     for (const setting& one : passes_on_and_off()) {
       INFO(one.name);
-      // Containers grow by doubling.
-      CHECK(cost_of(tenfold, one.options) < 15 * cost_of(usual, one.options));
+      // Containers double, and what outgrows one kernel goes through more passes. Quadratic would be 100.
+      CHECK(cost_of(tenfold, one.options) < 20 * cost_of(usual, one.options));
     }
   }
 
