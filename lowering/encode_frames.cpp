@@ -119,6 +119,7 @@ private:
     frame_header made{};
     made.team = region_.team.kind;
     made.alone = alone();
+    made.due = static_cast<std::uint32_t>(interlude::timed_poll);
     made.watched_stops = region_.watched_stops;
     made.own_stop = region_.own_stop;
     if (must_converge())
@@ -431,7 +432,7 @@ private:
   arena_layout& arena_;
   node& region_;
   effects done_;
-  frame_writer frame_;
+  frame_writer frame_{region_.bodies.front().size()};
   label halt_ = frame_.new_label();
   label end_ = frame_.new_label();
   std::map<cell_id, place> cells_;

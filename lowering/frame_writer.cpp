@@ -6,10 +6,11 @@
 
 namespace weft::detail {
 
-frame_writer::frame_writer() {
-  constexpr std::size_t usual_count = 8;
+frame_writer::frame_writer(std::size_t nodes) {
+  // A sweep takes a heading and a call, and every frame a few instructions to end with.
+  const std::size_t usual_count = 2 * nodes + 8;
   entries_.reserve(usual_count);
-  labels_.reserve(usual_count);
+  labels_.reserve(2 * usual_count);
 }
 
 frame_writer::label frame_writer::new_label() {

@@ -39,7 +39,8 @@ public:
     bool votes = false;
   };
 
-  frame_writer();
+  /// For a kernel of about this many nodes.
+  explicit frame_writer(std::size_t nodes);
 
   label new_label();
   void bind(label target);

@@ -69,8 +69,8 @@ enum poll_flags : std::uint8_t {
 /// how many passes go before the next two, from the time that the slowest block took. All then adopt that.
 enum class pace_phase : std::uint8_t { start, propose, adopt };
 
-/// What follows an instruction, and is skipped by its exits until it is due.
-enum class interlude : std::uint8_t { none, timed_poll, paced_poll };
+/// What follows an instruction, and is skipped by its exits until it is due. Each is a bit.
+enum class interlude : std::uint8_t { none = 0, timed_poll = 1, paced_poll = 2 };
 
 /// Operands are `frame_offset`s or small numbers. Those that do not fit here follow.
 struct alignas(16) instruction {
@@ -142,6 +142,8 @@ struct alignas(16) frame_header {
   std::uint32_t passes_left;
   std::uint32_t stride;
   std::uint64_t paced_at;
+  /// The `interlude`s that are due.
+  std::uint32_t due;
   /// Where the first thread has sent the others.
   std::uint32_t current;
   bool began_launch;

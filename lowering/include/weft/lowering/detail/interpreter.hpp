@@ -145,10 +145,20 @@ WEFT_DETAIL_INLINE std::byte* totals_row(const site& here, const kernel_argument
   return launch.arena + here.read<std::uint64_t>(4) + (barriers % 2 == 0 ? 0 : blocks * here.number(5));
 }
 
+/// Decides which interludes are due. The instructions that come before one call it while their own loads are
+/// under way, so the usual pass neither waits nor branches for a poll.
+template <class Machine>
+WEFT_DETAIL_INLINE unsigned due_interludes(const frame_header& header, Machine& machine,
+                                           unsigned passes_left) {
+  return (machine.time_is_due(header) ? static_cast<unsigned>(interlude::timed_poll) : 0) |
+         (passes_left == 0 ? static_cast<unsigned>(interlude::paced_poll) : 0);
+}
+
 /// Combines the warps' totals into the target if there is one block, else into this block's place in the row.
 template <class Machine>
 WEFT_DETAIL_INLINE void run_publish(const site& here, Machine& machine) {
   const thread_place& me = machine.me;
+  here.header().due = due_interludes(here.header(), machine, 1);
   const unsigned own = me.block * here.number(5);
   void* const result = me.blocks == 1
                            ? &here.cell<std::byte>(3)
@@ -189,7 +199,12 @@ WEFT_DETAIL_INLINE void run_pass_instruction(const site& here, opcode code, Mach
   if (code == opcode::next_pass) {
     const index_t count = here.read<index_t>(1) + here.number(3);
     const index_t total = here.read<index_t>(4) + here.number(3);
-    here.cell<unsigned>(0) = count < here.read<index_t>(2) ? 1 : 0;
+    const index_t limit = here.read<index_t>(2);
+    frame_header& header = here.header();
+    const unsigned passes_left = header.passes_left - here.number(3);
+    header.due = due_interludes(header, machine, passes_left);
+    header.passes_left = passes_left;
+    here.cell<unsigned>(0) = count < limit ? 1 : 0;
     here.cell<index_t>(4) = total;
     here.cell<index_t>(1) = here.cell<index_t>(5) = count;
   } else if (code == opcode::copy) {
@@ -224,13 +239,12 @@ WEFT_DETAIL_INLINE unsigned run_serial(site here, Machine& machine) {
     } else if (!here.header().alone && !machine.converge(here.header())) {
       return here.number(0);
     }
+    const bool failed = here.failed();
+    const bool is_due = (here.header().due & static_cast<unsigned>(here.skipped())) != 0;
     const unsigned successor = here.successor();
-    if (here.skipped() != interlude::none &&
-        (here.skipped() == interlude::timed_poll ? machine.time_is_due(here.header())
-                                                 : --here.header().passes_left == 0))
-      jump = here.at() + unsigned{sizeof(instruction)};
-    const unsigned next = jump != 0 ? jump : successor;
-    here = site(here, here.failed() ? here.on_stop() : next);
+    const unsigned usual = is_due ? here.at() + unsigned{sizeof(instruction)} : successor;
+    const unsigned next = jump != 0 ? jump : usual;
+    here = site(here, failed ? here.on_stop() : next);
   } while (here.code() < opcode::sweep);
   return here.at();
 }

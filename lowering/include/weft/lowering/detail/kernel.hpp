@@ -39,10 +39,11 @@ struct device_thread {
     return nanoseconds;
   }
 
-  /// As many passes as fit between two looks for a cancellation, at the speed of the latest.
+  /// As many passes as fit in two poll intervals, at the speed of the latest. With one, a meeting that came a
+  /// little early would be in vain.
   static __device__ __forceinline__ std::uint32_t next_stride(const frame_header& header) {
     constexpr float most_passes = 1024;
-    const auto passes = __fdividef(static_cast<float>(header.stride * poll_interval_nanoseconds),
+    const auto passes = __fdividef(static_cast<float>(2 * poll_interval_nanoseconds * header.stride),
                                    static_cast<float>(now() - header.paced_at));
     return static_cast<std::uint32_t>(fminf(passes + 1, most_passes));
   }
