@@ -149,6 +149,13 @@ TEST_CASE_FIXTURE(arrays, "a loop that needs barriers only to be cancelled has o
   CHECK_FALSE(paces(when(v, fill(a, v))));
 }
 
+TEST_CASE("a small loop takes a grid if its blocks need no barrier, and else one block") {
+  const arrays small(4096);
+  CHECK(explains(lowered(repeat(1000, fill(small.a, small.v))), "resident in a grid"));
+  CHECK(explains(lowered(repeat(2, fill(small.a, small.v))), "resident in one block"));
+  CHECK(explains(lowered(repeat(1000, small.there() >> small.back())), "resident in one block"));
+}
+
 TEST_CASE_FIXTURE(arrays, "a conditional body holds one conditional node at a time, and ends in one kernel") {
   const arrays other;
   const auto body_of = [](const flow& body) {
