@@ -308,12 +308,30 @@ node region_node(block content);
 /// A scalar node that stands beside `neighbour`, under the same stops.
 node scalar_beside(const node& neighbour, action only);
 
+/// Asks the cache for what the nodes after `current` hold. A long block outgrows it, and a pass would
+/// otherwise spend most of its time waiting for each node's actions and then for their arguments.
+inline void prefetch_after(const node& current, const block& nodes) {
+  constexpr std::ptrdiff_t distance = 4;
+  constexpr std::size_t cache_line = 64;
+  if (nodes.data() + nodes.size() - &current <= 2 * distance)
+    return;
+  if (const auto& far = (&current)[2 * distance].actions; !far.empty())
+    for (std::size_t offset = 0; offset < sizeof(action); offset += cache_line)
+      __builtin_prefetch(reinterpret_cast<const std::byte*>(far.data()) + offset);
+  if (const auto& near = (&current)[distance].actions; !near.empty()) {
+    __builtin_prefetch(near.front().arguments.data());
+    __builtin_prefetch(near.front().memory.data());
+  }
+}
+
 /// Calls `visit` on `root` and on every node inside it, outer nodes first.
 template <class Node, class Visit>
 void for_each_node(Node& root, const Visit& visit) {
   if constexpr (std::is_same_v<std::remove_const_t<Node>, block>) {
-    for (auto& child : root)
+    for (auto& child : root) {
+      prefetch_after(child, root);
       for_each_node(child, visit);
+    }
   } else {
     visit(root);
     for (auto& body : root.bodies)

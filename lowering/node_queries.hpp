@@ -23,6 +23,8 @@ index_t most_elements(const block& nodes);
 template <class Node>
 priority urgency_of(const ir& program, const Node& root) {
   priority highest = priority::normal;
+  if (!program.has_priorities)
+    return highest;
   for_each_action(root, [&](const action& doer) {
     highest = std::max(highest, program.statements[doer.statement].urgency);
   });

@@ -49,6 +49,7 @@ public:
     block out;
     candidate run;
     for (node& current : nodes) {
+      prefetch_after(current, nodes);
       resident_needs needs = needs_of(current);
       if (!needs.obstacle.empty()) {
         settle(run, out, sharers);

@@ -32,7 +32,7 @@ public:
       return;
     }
     const int copies = std::clamp(kernels_a_turn / count_kernels(pass), 2, most_copies);
-    const std::vector<cell_id> locals = cells_only_in(pass);
+    const std::vector<cell_id> locals = loop.most_passes > 1 ? cells_only_in(pass) : std::vector<cell_id>{};
     // The condition changes before a pass has ended, so the guard is a copy of it.
     const cell_id live = add_temporary(program_, sizeof(unsigned));
     put_under_guard(pass, live);
@@ -43,8 +43,10 @@ public:
 
     if (loop.most_passes <= copies + 1) {
       add_note(program_, loop.statement, "unrolled whole into guarded kernels, with no conditional node");
-      for (index_t copy = 0; copy < loop.most_passes; ++copy)
+      for (index_t copy = 1; copy < loop.most_passes; ++copy)
         append(pass, locals, out);
+      if (loop.most_passes > 0)
+        append(std::move(pass), locals, out);
       return;
     }
     add_note(program_, loop.statement,
@@ -98,7 +100,8 @@ private:
     cell_names renamed;
     for (const cell_id local : locals)
       renamed[local] = add_temporary(program_, program_.cells[local].size);
-    rename_cells(copy, renamed);
+    if (!renamed.empty())
+      rename_cells(copy, renamed);
     count_mentions(copy);
     out.insert(out.end(), std::make_move_iterator(copy.begin()), std::make_move_iterator(copy.end()));
   }
