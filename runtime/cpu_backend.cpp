@@ -5,6 +5,8 @@
 #include <weft/dsl/errors.hpp>
 #include <weft/runtime/devices.hpp>
 
+#include <sys/sysinfo.h>
+
 #include <cstdlib>
 #include <cstring>
 
@@ -19,13 +21,20 @@ bool sees_gpu() {
   return count > 0;
 }
 
+/// A system that overcommits grants more than it has, and then kills the process that touches it.
+bool exceeds_host_memory(std::size_t bytes) {
+  struct sysinfo host{};
+  return sysinfo(&host) == 0 && bytes / host.mem_unit > host.totalram + host.totalswap;
+}
+
 class cpu_backend final : public device_backend {
 public:
   std::string name() const override { return "cpu"; }
   int ordinal() const noexcept override { return -1; }
 
   void* allocate(std::size_t bytes, memory_space /*space*/) override {
-    void* const data = std::aligned_alloc(scratch_alignment, round_up(bytes, scratch_alignment));
+    const std::size_t rounded = round_up(bytes, scratch_alignment);
+    void* const data = exceeds_host_memory(bytes) ? nullptr : std::aligned_alloc(scratch_alignment, rounded);
     if (data == nullptr)
       throw error("out of host memory while allocating " + std::to_string(bytes) +
                   " bytes; free other buffers, or use a smaller problem");
