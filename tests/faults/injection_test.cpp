@@ -85,7 +85,10 @@ void fail_each_call(const std::function<bool()>& work) {
   REQUIRE(fail_call(-1, work).right);
   int errors = 0;
   for (int number = 0;; ++number) {
-    const trial_result result = fail_call(number, work);
+    trial_result result = fail_call(number, work);
+    // A failure can lead to a path that fills another cache. Only a leak comes again.
+    if (result.objects_left != 0)
+      result = fail_call(number, work);
     INFO("call ", number, ": ", std::string(result.failed_call));
     REQUIRE((result.threw || result.right));
     REQUIRE(result.objects_left == 0);

@@ -79,7 +79,9 @@ std::vector<T> iota(index_t size, index_t first = 0) {
 }
 
 /// Sizes that end inside a warp, a batch and a wide tile, on either device.
-inline std::vector<index_t> ragged_sizes() { return {0, 1, 33, 1000, 5003, on_gpu() ? 5'000'011 : 20'011}; }
+inline std::vector<index_t> ragged_sizes() {
+  return {0, 1, 33, 1000, 5003, on_gpu() && !is_instrumented() ? 5'000'011 : 20'011};
+}
 
 } // namespace weft::testing
 

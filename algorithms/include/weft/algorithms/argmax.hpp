@@ -41,7 +41,8 @@ private:
       return (holds ? 0 : 1) &
              (holder == holder ? 1 : 0); // NOLINT(misc-redundant-expression): false of a NaN.
     } else {
-      return (Larger ? holder < challenger : challenger < holder) ? 1 : 0;
+      const bool wins = Larger ? holder < challenger : challenger < holder;
+      return wins ? 1 : 0;
     }
   }
 };

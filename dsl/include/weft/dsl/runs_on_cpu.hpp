@@ -20,8 +20,7 @@ inline constexpr bool is_device_lambda = false;
 /// What an error says of a step whose function fails `runs_on_cpu`.
 inline constexpr const char* not_for_cpu =
     "its function cannot run on the CPU; write the lambda as `[] WEFT_FN(...)`, or give the function object "
-    "a "
-    "WEFT_FN call operator and `static constexpr bool runs_on_cpu = true;`";
+    "a WEFT_FN call operator and `static constexpr bool runs_on_cpu = true;`";
 
 template <class F>
 constexpr bool declares_cpu_support() {
