@@ -119,7 +119,7 @@ private:
     frame_header made{};
     made.team = region_.team.kind;
     made.alone = alone();
-    made.due = static_cast<std::uint32_t>(interlude::timed_poll);
+    made.ages[static_cast<std::size_t>(interlude::timed_poll)] = due_age;
     made.watched_stops = region_.watched_stops;
     made.own_stop = region_.own_stop;
     if (must_converge())

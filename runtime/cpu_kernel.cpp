@@ -39,9 +39,9 @@ struct host_machine {
   }
 
   static int warps() { return 1; }
-  /// Half of the time in tests, so that both ways past a poll are taken.
-  bool time_is_due(const frame_header& /*header*/) const {
-    return !context.shuffles || context.random() % 2 == 0;
+  /// Due half of the time in tests, so that both ways past a poll are taken.
+  std::uint32_t cycles_since_poll(const frame_header& /*header*/) const {
+    return !context.shuffles || context.random() % 2 == 0 ? due_age : 0;
   }
   std::uint32_t next_stride(const frame_header& /*header*/) const {
     return context.shuffles ? static_cast<std::uint32_t>(context.random() % 3) + 1 : 1;

@@ -69,8 +69,11 @@ enum poll_flags : std::uint8_t {
 /// how many passes go before the next two, from the time that the slowest block took. All then adopt that.
 enum class pace_phase : std::uint8_t { start, propose, adopt };
 
-/// What follows an instruction, and is skipped by its exits until it is due. Each is a bit.
-enum class interlude : std::uint8_t { none = 0, timed_poll = 1, paced_poll = 2 };
+/// What follows an instruction, and is skipped by its exits until it is due.
+enum class interlude : std::uint8_t { none, timed_poll, paced_poll };
+
+/// An interlude is due at this age. That of a timed poll counts cycles, and that of a paced one passes.
+inline constexpr std::uint32_t due_age = 1U << 18;
 
 /// Operands are `frame_offset`s or small numbers. Those that do not fit here follow.
 struct alignas(16) instruction {
@@ -136,14 +139,14 @@ struct alignas(16) frame_header {
   /// In a cluster, whether any block voted to stop at the latest even barrier, and odd barrier.
   std::uint32_t votes[2];
   fault_report problem;
+  /// For `pace`: the passes between two meetings.
+  std::uint32_t stride;
+  /// For each `interlude`. That of `none` stays zero.
+  std::uint32_t ages[3];
+  /// When those passes began.
+  std::uint64_t paced_at;
   /// The multiprocessor's clock when a poll last read the time.
   std::uint32_t timed_at;
-  /// For `pace`: the passes until the next barrier, those between two, and when they began.
-  std::uint32_t passes_left;
-  std::uint32_t stride;
-  std::uint64_t paced_at;
-  /// The `interlude`s that are due.
-  std::uint32_t due;
   /// Where the first thread has sent the others.
   std::uint32_t current;
   bool began_launch;

@@ -67,6 +67,12 @@ WEFT_DETAIL_INLINE void run_shape_instruction(const site& here, opcode code, con
   }
 }
 
+/// The instructions that start a pass's scalar work update the ages while their own loads are under way, so
+/// the usual pass neither waits nor branches for a poll.
+WEFT_DETAIL_INLINE std::uint32_t& age_of(frame_header& header, interlude skipped) {
+  return header.ages[static_cast<unsigned>(skipped)];
+}
+
 template <class Machine>
 WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
   frame_header& header = here.header();
@@ -74,7 +80,7 @@ WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
   std::uint32_t& proposed = meeting_of(header, machine.launch).stride;
   if (phase != pace_phase::propose) {
     header.stride = phase == pace_phase::start ? 1 : load_shared_word(proposed);
-    header.passes_left = header.stride;
+    age_of(header, interlude::paced_poll) = due_age - header.stride;
     header.paced_at = machine.now();
   } else if (header.leader) {
     store_shared_word(proposed, machine.next_stride(header));
@@ -145,20 +151,11 @@ WEFT_DETAIL_INLINE std::byte* totals_row(const site& here, const kernel_argument
   return launch.arena + here.read<std::uint64_t>(4) + (barriers % 2 == 0 ? 0 : blocks * here.number(5));
 }
 
-/// Decides which interludes are due. The instructions that come before one call it while their own loads are
-/// under way, so the usual pass neither waits nor branches for a poll.
-template <class Machine>
-WEFT_DETAIL_INLINE unsigned due_interludes(const frame_header& header, Machine& machine,
-                                           unsigned passes_left) {
-  return (machine.time_is_due(header) ? static_cast<unsigned>(interlude::timed_poll) : 0) |
-         (passes_left == 0 ? static_cast<unsigned>(interlude::paced_poll) : 0);
-}
-
 /// Combines the warps' totals into the target if there is one block, else into this block's place in the row.
 template <class Machine>
 WEFT_DETAIL_INLINE void run_publish(const site& here, Machine& machine) {
   const thread_place& me = machine.me;
-  here.header().due = due_interludes(here.header(), machine, 1);
+  age_of(here.header(), interlude::timed_poll) = machine.cycles_since_poll(here.header());
   const unsigned own = me.block * here.number(5);
   void* const result = me.blocks == 1
                            ? &here.cell<std::byte>(3)
@@ -182,7 +179,7 @@ template <class Machine>
 WEFT_DETAIL_INLINE void run_poll(const site& here, Machine& machine) {
   frame_header& header = here.header();
   const unsigned flags = here.number(0);
-  const bool due = machine.time_is_due(header);
+  const bool due = machine.cycles_since_poll(header) >= due_age;
   if (due)
     header.timed_at = machine.cycles();
   const bool stops = (due || (flags & watches_siblings) != 0) && header.leader &&
@@ -201,9 +198,8 @@ WEFT_DETAIL_INLINE void run_pass_instruction(const site& here, opcode code, Mach
     const index_t total = here.read<index_t>(4) + here.number(3);
     const index_t limit = here.read<index_t>(2);
     frame_header& header = here.header();
-    const unsigned passes_left = header.passes_left - here.number(3);
-    header.due = due_interludes(header, machine, passes_left);
-    header.passes_left = passes_left;
+    age_of(header, interlude::paced_poll) += here.number(3);
+    age_of(header, interlude::timed_poll) = machine.cycles_since_poll(header);
     here.cell<unsigned>(0) = count < limit ? 1 : 0;
     here.cell<index_t>(4) = total;
     here.cell<index_t>(1) = here.cell<index_t>(5) = count;
@@ -240,7 +236,7 @@ WEFT_DETAIL_INLINE unsigned run_serial(site here, Machine& machine) {
       return here.number(0);
     }
     const bool failed = here.failed();
-    const bool is_due = (here.header().due & static_cast<unsigned>(here.skipped())) != 0;
+    const bool is_due = age_of(here.header(), here.skipped()) >= due_age;
     const unsigned successor = here.successor();
     const unsigned usual = is_due ? here.at() + unsigned{sizeof(instruction)} : successor;
     const unsigned next = jump != 0 ? jump : usual;

@@ -29,8 +29,8 @@ struct device_thread {
 
   /// The cycle counter is far quicker to read than the time, but means nothing to the next kernel.
   static __device__ __forceinline__ std::uint32_t cycles() { return static_cast<std::uint32_t>(clock()); }
-  static __device__ __forceinline__ bool time_is_due(const frame_header& header) {
-    return cycles() - header.timed_at >= 1U << 18;
+  static __device__ __forceinline__ std::uint32_t cycles_since_poll(const frame_header& header) {
+    return cycles() - header.timed_at;
   }
 
   static __device__ __forceinline__ std::uint64_t now() {
@@ -185,7 +185,7 @@ __device__ __forceinline__ void run_kernel(const kernel_arguments& launch) {
     }
     // Most of the time such a poll only arrives. Another warp can do that, while the first does scalar work.
     const site after_poll(frame, here.successor());
-    if (__syncthreads_or(rank == 0 && machine.time_is_due(header) ? 1 : 0) == 0) {
+    if (__syncthreads_or(rank == 0 && machine.cycles_since_poll(header) >= due_age ? 1 : 0) == 0) {
       if (rank == me.threads - 1)
         arrive_in_grid(header, launch, false);
       here = after_poll;
