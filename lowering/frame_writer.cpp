@@ -11,6 +11,7 @@ frame_writer::frame_writer(std::size_t nodes) {
   const std::size_t usual_count = 2 * nodes + 8;
   entries_.reserve(usual_count);
   labels_.reserve(2 * usual_count);
+  constants_.reserve(usual_count);
 }
 
 frame_writer::label frame_writer::new_label() {

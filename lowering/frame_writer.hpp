@@ -2,6 +2,7 @@
 
 #include "lowering/ir.hpp"
 
+#include <memory_resource>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -77,8 +78,9 @@ private:
   /// The entry that each label is bound to.
   std::vector<std::size_t> labels_;
   std::vector<std::byte> data_;
+  std::pmr::monotonic_buffer_resource table_memory_;
   /// By the hash of their bytes.
-  std::unordered_map<std::size_t, constant_place> constants_;
+  std::pmr::unordered_map<std::size_t, constant_place> constants_{&table_memory_};
   std::vector<std::pair<place, transfer>> transfers_;
 };
 

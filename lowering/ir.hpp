@@ -62,8 +62,8 @@ struct argument {
   cell_id cell = no_cell;
   bool read = false;
   bool written = false;
-  value_ptr constant;
   std::uint16_t number = 0;
+  value_ptr constant;
 };
 
 inline constexpr std::uint64_t first_unreal_address = std::uint64_t{1} << 63;
@@ -73,10 +73,10 @@ struct memory_access {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   bool writes = false;
+  memory_kind kind = memory_kind::device;
   /// Not zero when each element is touched only by the call for its own position. Equal for equal views.
   std::uint64_t element_view = 0;
   std::size_t element_size = 0;
-  memory_kind kind = memory_kind::device;
 
   friend bool operator==(const memory_access&, const memory_access&) = default;
 };
@@ -126,8 +126,8 @@ using native_work = std::variant<std::monostate, copy_node, fill_node, host_node
 
 struct action {
   opcode code = opcode::call;
-  const operation_type* operation = nullptr;
   statement_id statement = 0;
+  const operation_type* operation = nullptr;
   std::vector<argument> arguments;
   std::vector<memory_access> memory;
   /// The action is skipped while this cell is zero.

@@ -15,13 +15,14 @@ plan make_plan(const syntax_ptr& workflow, const target& device, const compile_o
     if (wanted && observer)
       observer(name, program);
   };
+  const bool host_drives = options.host_drives != host_control::none;
   const bool unrolls = options.loops == loop_form::unrolled;
   const bool may_reside = !unrolls && options.loops != loop_form::conditional;
 
   run("check_parallel", true, check_parallel);
   run("find_captured_pointers", true, find_captured_pointers);
   run("pin_updated_vars", true, pin_updated_vars);
-  run("place_host_copies", true, place_host_copies, options.host_drives != host_control::none);
+  run("place_host_copies", true, place_host_copies, host_drives);
   run("place_scratch", true, place_scratch);
   run("flip_pointers", options.flip_pointers, flip_pointers, device);
   run("share_shapes", options.fuse_steps, share_shapes);
@@ -36,7 +37,7 @@ plan make_plan(const syntax_ptr& workflow, const target& device, const compile_o
   run("add_setters", true, add_setters);
   run("form_kernels", true, form_kernels, device, options.fold_scalars);
   run("place_barriers", true, place_barriers);
-  run("chain_conditionals", true, chain_conditionals);
+  run("chain_conditionals", true, chain_conditionals, host_drives);
   run("order_nodes", true, order_nodes, device, options.overlap_steps);
   run("join_bodies", true, join_bodies);
   std::vector<std::byte> arena = encode_frames(program, device);

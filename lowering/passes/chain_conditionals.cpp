@@ -21,10 +21,14 @@ int turn_of(const block& branch) {
              : 2;
 }
 
-void merge_branches(ir& program, node& parallel) {
+void sort_by_turn(const ir& program, node& parallel) {
   std::ranges::stable_sort(parallel.bodies, std::greater<>{},
                            [&](const block& branch) { return urgency_of(program, branch); });
   std::ranges::stable_sort(parallel.bodies, {}, turn_of);
+}
+
+void merge_branches(ir& program, node& parallel) {
+  sort_by_turn(program, parallel);
   std::vector<block> apart;
   block merged;
   for (block& branch : parallel.bodies) {
@@ -57,6 +61,15 @@ void chain_in(ir& program, block& nodes, bool in_body) {
 
 } // namespace
 
-void chain_conditionals(ir& program) { chain_in(program, program.body, false); }
+void chain_conditionals(ir& program, bool host_drives) {
+  chain_in(program, program.body, false);
+  if (!host_drives)
+    return;
+  for_each_graph_block(program.body, [&](block& nodes) {
+    for (node& parallel : nodes)
+      if (parallel.kind == node_kind::parallel)
+        sort_by_turn(program, parallel);
+  });
+}
 
 } // namespace weft::detail

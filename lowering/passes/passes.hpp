@@ -74,7 +74,8 @@ void place_barriers(ir& program);
 
 /// In a conditional body, makes one of the parallel branches that hold conditional nodes. Driver 580 often
 /// never finishes a body in which two of those nodes can run at once.
-void chain_conditionals(ir& program);
+/// A host that drives runs all parallel branches in turn, so they are then all put in that order.
+void chain_conditionals(ir& program, bool host_drives);
 
 /// Sets each node's `after`: the node before it, or with `overlap` and several long nodes only those that it
 /// depends on. Conditional nodes stay in order.

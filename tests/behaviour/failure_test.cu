@@ -140,7 +140,7 @@ TEST_CASE("a failure stops a sibling's endless loop, and lets its plain steps fi
   }
 }
 
-TEST_CASE("in a body, a loop with any kind of bound does not wait for an endless one that could fail too") {
+TEST_CASE("where branches take turns, a loop with any bound goes before an endless one that could fail too") {
   const buffer<int> spun(test_device(), 3000);
   const var<int> i(test_device());
   const var<int> hundred(test_device(), 100);
@@ -152,5 +152,8 @@ TEST_CASE("in a body, a loop with any kind of bound does not wait for an endless
     under_each_setting(when(hundred > 0, parallel(endless, bounded)), [](const program& compiled) {
       CHECK_ERROR(compiled.run(), device_error, "sibling failed");
     });
+    const compile_options driven{.host_drives = host_control::everything};
+    CHECK_ERROR(compile(test_device(), parallel(endless, bounded), driven).run(), device_error,
+                "sibling failed");
   }
 }
