@@ -6,7 +6,7 @@ subdir('support')
 test_programs = {}
 
 # For a test whose suites are not those of its program. In 'gpu alone', it runs with no other test beside it.
-# `./dev sanitize` leaves out `long` and `faulting`.
+# `./dev sanitize` leaves out `uninstrumented`: what is too long for it, faults on purpose, or needs whole graphs.
 suites_of = {}
 
 # For a test whose cases cannot share a process: {a label: the cases}.

@@ -1,5 +1,5 @@
 test_programs += {'algorithms': {'sources': files('algorithms_test.cu', 'large_test.cu', 'sort_test.cu')}}
-suites_of += {'large_test': ['cpu', 'gpu long']}
+suites_of += {'large_test': ['cpu', 'gpu uninstrumented']}
 
 random_search = ['^device: ', '^reached: 94121$', '^depth: 18$', '^sum of levels: 965848$']
 example_tests += {

@@ -189,7 +189,7 @@ TEST_CASE("sort_by_key wants one value for each key, in another array") {
   CHECK(keys.to_host() == vector{1, 2, 3});
 }
 
-TEST_CASE("both sorts take more than 2^32 keys on a GPU") {
+TEST_CASE("both sorts take more than 2^32 keys on a GPU" * uninstrumented()) {
   const buffer<uint8_t> keys(test_device(), large_size());
   const var<index_t> wrong(test_device());
   const auto shuffle = each(out(keys), position, [] WEFT_FN(uint8_t& key, index_t i) { key = i * 37 % 256; });

@@ -101,7 +101,7 @@ TEST_CASE("parallel branches all finish before what follows, inside and around o
                      });
 }
 
-TEST_CASE("a loop whose parallel branches each hold a branch finishes every launch") {
+TEST_CASE("a loop whose parallel branches each hold a branch finishes every launch" * uninstrumented()) {
   const buffer<int> a(test_device(), 4);
   const var<int> pass(test_device());
   const auto branch = [&](int own) -> flow {

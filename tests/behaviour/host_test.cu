@@ -89,7 +89,7 @@ TEST_CASE("an unguarded step sees its vars after a failure, and may take nothing
               usage_error, "argument 1 has to be worked out");
 }
 
-TEST_CASE("on_host is refused by name in a body") {
+TEST_CASE("on_host is refused by name in a body" * uninstrumented()) {
   CHECK_ERROR(static_cast<void>(compile(test_device(), repeat(2, on_host([] {}).named("log")))), usage_error,
               "on_host \"log\": CUDA cannot call the host inside a loop or branch");
 }

@@ -103,7 +103,8 @@ TEST_CASE("an unchanged kernel takes arrays, literals and vars, at top level and
                      });
 }
 
-TEST_CASE("a step that starts beside a slow kernel sees the array or the var that it writes" * gpu_only()) {
+TEST_CASE("a step that starts beside a slow kernel sees the array or the var that it writes" * gpu_only() *
+          uninstrumented()) {
   const buffer<int> array(gpu(), 1);
   const var<int> scalar(gpu());
   const buffer<int> sums(gpu(), 5000);
@@ -250,7 +251,8 @@ TEST_CASE("a captured call that synchronises or throws is an error, and the proc
   CHECK(count.get() == 1);
 }
 
-TEST_CASE("a captured allocation, event wait or host callback runs at top level only" * gpu_only()) {
+TEST_CASE("a captured allocation, event wait or host callback runs at top level only" * gpu_only() *
+          uninstrumented()) {
   const var<int> count(gpu());
   cudaEvent_t event = nullptr;
   REQUIRE(cudaEventCreate(&event) == cudaSuccess);

@@ -127,7 +127,8 @@ TEST_CASE("a loop whose extents grow and shrink covers each of them") {
   const flow work =
       fill(a, 0) >>
       repeat(passes, each(over(extent[pass]), inout(a), 1, add_amount{})).counting(pass).named("varying");
-  CHECK(compile(test_device(), work).explain().find("moves to one block after") != std::string::npos);
+  if (!is_instrumented())
+    CHECK(compile(test_device(), work).explain().find("moves to one block after") != std::string::npos);
   std::vector<int> expected(size);
   for (const index_t covered : extents)
     std::for_each_n(expected.begin(), covered, [](int& count) { ++count; });

@@ -15,3 +15,4 @@ test_programs += {
   },
   'relocatable': {'sources': files('child_grid_test.cu'), 'cuda_args': '-rdc=true'},
 }
+suites_of += {'child_grid_test': ['cpu', 'gpu uninstrumented']}

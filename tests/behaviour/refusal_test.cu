@@ -66,7 +66,7 @@ TEST_CASE("a function object that has not opted in is refused on the CPU" * cpu_
   CHECK(refusal(each(inout(buffer<int>(cpu(), 1)), unmarked{})) == Contains("runs_on_cpu = true"));
 }
 
-TEST_CASE("memory that the device cannot use is refused" * gpu_only()) {
+TEST_CASE("memory that the device cannot use is refused" * gpu_only() * uninstrumented()) {
   std::vector<int> pageable(10);
   const buffer<int> a(gpu(), 10);
   CHECK(refusal(each(inout(a), in(view(pageable)), add_into{})) ==

@@ -56,11 +56,11 @@ test_programs += {
   },
 }
 suites_of += {
-  'injection_test': ['gpu faulting'],
-  'limits_test': ['cpu', 'gpu long'],
-  'lost_context_test': ['gpu faulting'],
-  'other_code_test': ['cpu', 'gpu long'],
+  'injection_test': ['gpu uninstrumented'],
+  'limits_test': ['cpu', 'gpu uninstrumented'],
+  'lost_context_test': ['gpu uninstrumented'],
+  'other_code_test': ['cpu', 'gpu uninstrumented'],
   'platform_test': ['unit'],
-  'soak_test': ['cpu', 'gpu long alone'],
+  'soak_test': ['cpu', 'gpu uninstrumented alone'],
 }
 processes_of += {'lost_context_test': {'_passes_on': '*passes on', '_passes_off': '*passes off'}}

@@ -62,7 +62,7 @@ TEST_CASE("a host-driven launch can fail, time out and run again") {
   CHECK(x.to_host() == std::vector{192});
 }
 
-TEST_CASE("the host drives only the loops whose bodies CUDA forbids") {
+TEST_CASE("the host drives only the loops whose bodies CUDA forbids" * uninstrumented()) {
   const buffer<int> x(test_device(), {1});
   std::vector<int> seen;
   std::vector<int> last(1);

@@ -1,4 +1,5 @@
 test_programs += {'integration': {'sources': files('embed_test.cpp', 'host_driven_test.cu', 'picture_test.cpp', 'steps.cu')}}
+suites_of += {'embed_test': ['cpu', 'gpu uninstrumented']}
 
 if cublas_dep.found() and cusparse_dep.found()
   test_programs += {'libraries': {'sources': files('library_test.cu'), 'dependencies': [cublas_dep, cusparse_dep]}}
@@ -28,7 +29,8 @@ if builds_examples and 'distributed_cg' in example_programs and mpiexec.found()
         'PRTE_MCA_rmaps_default_mapping_policy': ':oversubscribe',
       },
       is_parallel: false,
-      suite: run[0],
+      # racecheck finds races inside NCCL's kernels.
+      suite: [run[0], 'uninstrumented'],
       timeout: 120,
     )
   endforeach

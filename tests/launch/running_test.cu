@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(counter, "each launch has its own result, which it gives every
   CHECK_ERROR(first.wait().passes("other"), usage_error, "no loop named \"other\"");
 }
 
-TEST_CASE_FIXTURE(counter, "launches on different streams run one after another") {
+TEST_CASE_FIXTURE(counter, "launches on different streams run one after another" * uninstrumented()) {
   const auto one = make_stream();
   const auto other = make_stream();
   const launch_handle endless = compiled.launch(one.get(), timeout(patience));

@@ -16,7 +16,8 @@ add_test_setup('usual',
 sanitizer = find_program('compute-sanitizer', required: false)
 foreach tool : sanitizer.found() ? ['memcheck', 'racecheck', 'initcheck', 'synccheck'] : []
   add_test_setup(tool,
-    env: {'WEFT_PROOF_PROGRAMS': '100', 'WEFT_REQUIRE_GPU': '1', 'WEFT_TEST_INSTRUMENTED': '1'},
+    # The tool makes graphs with conditional nodes fault, whoever built them, so the host drives.
+    env: {'WEFT_HOST_DRIVEN': '1', 'WEFT_PROOF_PROGRAMS': '100', 'WEFT_REQUIRE_GPU': '1', 'WEFT_TEST_INSTRUMENTED': '1'},
     # Tests make CUDA calls fail on purpose.
     exe_wrapper: [
       sanitizer, '--tool', tool, '--error-exitcode', '99', '--report-api-errors', 'no', '--require-cuda-init', 'no',

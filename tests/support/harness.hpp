@@ -8,8 +8,11 @@ namespace weft::testing {
 /// Whether this run is for the GPU (WEFT_TEST_DEVICE=gpu). If so, no case starts unless one is usable.
 bool on_gpu();
 
-/// Whether compute-sanitizer watches this run (WEFT_TEST_INSTRUMENTED=1), which makes huge arrays too slow.
-bool is_instrumented();
+/// Whether compute-sanitizer watches this run (WEFT_TEST_INSTRUMENTED=1). The host then drives every program.
+bool is_instrumented() noexcept;
+
+/// Skips a case in such a run, because it needs whole graphs or huge arrays.
+inline doctest::skip uninstrumented() noexcept { return {is_instrumented()}; }
 
 /// `TEST_CASE("..." * gpu_only())` leaves the case out of the CPU run, without counting it as skipped.
 inline doctest::test_suite gpu_only() noexcept { return {"gpu_only"}; }

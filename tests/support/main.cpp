@@ -39,7 +39,9 @@ bool chooses_reporter(std::string_view argument) {
 
 bool weft::testing::on_gpu() { return device_name() == "gpu"; }
 
-bool weft::testing::is_instrumented() { return environment_variable("WEFT_TEST_INSTRUMENTED", "0") != "0"; }
+bool weft::testing::is_instrumented() noexcept {
+  return environment_variable("WEFT_TEST_INSTRUMENTED", "0") != "0";
+}
 
 int main(int argc, char** argv) {
   using namespace weft::testing;
@@ -52,8 +54,6 @@ int main(int argc, char** argv) {
   if (std::none_of(argv, argv + argc, chooses_reporter))
     context.setOption("reporters", tap_reporter_name);
   context.addFilter("test-suite-exclude", (on_gpu() ? cpu_only() : gpu_only()).data);
-  if (is_instrumented())
-    context.addFilter("test-case-exclude", "*more than 2^32*");
 
   const std::optional<std::string> reason = on_gpu() ? why_no_gpu() : std::nullopt;
   if (!reason) {

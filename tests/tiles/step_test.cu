@@ -308,7 +308,7 @@ TEST_CASE("more shared memory than the GPU has is refused" * gpu_only()) {
   CHECK_ERROR(static_cast<void>(compile(gpu(), work)), usage_error, "shared memory");
 }
 
-TEST_CASE("tiles reach more than 2^32 elements" * gpu_only()) {
+TEST_CASE("tiles reach more than 2^32 elements" * gpu_only() * uninstrumented()) {
   using block = tile_block<tile_shape<16, 256>>;
   const index_t rows = 65'539;
   const index_t columns = 65'541;
