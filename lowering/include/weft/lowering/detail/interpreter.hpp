@@ -194,15 +194,19 @@ WEFT_DETAIL_INLINE void run_poll(const site& here, Machine& machine) {
 template <class Machine>
 WEFT_DETAIL_INLINE void run_pass_instruction(const site& here, opcode code, Machine& machine) {
   if (code == opcode::next_pass) {
-    const index_t count = here.read<index_t>(1) + here.number(3);
-    const index_t total = here.read<index_t>(4) + here.number(3);
-    const index_t limit = here.read<index_t>(2);
+    // No load moves across a reading of the clock, so they all come first.
     frame_header& header = here.header();
-    age_of(header, interlude::paced_poll) += here.number(3);
-    age_of(header, interlude::timed_poll) = machine.cycles_since_poll(header);
-    here.cell<unsigned>(0) = count < limit ? 1 : 0;
-    here.cell<index_t>(4) = total;
-    here.cell<index_t>(1) = here.cell<index_t>(5) = count;
+    const index_t count = here.read<index_t>(1);
+    const index_t limit = here.read<index_t>(2);
+    const index_t total = here.read<index_t>(4);
+    const std::uint32_t passes = age_of(header, interlude::paced_poll);
+    const std::uint32_t cycles = machine.cycles_since_poll(header);
+    const unsigned step = here.number(3);
+    age_of(header, interlude::timed_poll) = cycles;
+    age_of(header, interlude::paced_poll) = passes + step;
+    here.cell<unsigned>(0) = count + step < limit ? 1 : 0;
+    here.cell<index_t>(4) = total + step;
+    here.cell<index_t>(1) = here.cell<index_t>(5) = count + step;
   } else if (code == opcode::copy) {
     copy_words(&here.cell<std::uint64_t>(0), &here.cell<std::uint64_t>(1), here.number(2));
   } else {

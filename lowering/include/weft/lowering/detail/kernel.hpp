@@ -30,7 +30,8 @@ struct device_thread {
   /// The cycle counter is far quicker to read than the time, but means nothing to the next kernel.
   static __device__ __forceinline__ std::uint32_t cycles() { return static_cast<std::uint32_t>(clock()); }
   static __device__ __forceinline__ std::uint32_t cycles_since_poll(const frame_header& header) {
-    return cycles() - header.timed_at;
+    const std::uint32_t timed_at = header.timed_at;
+    return cycles() - timed_at;
   }
 
   static __device__ __forceinline__ std::uint64_t now() {
