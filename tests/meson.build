@@ -58,10 +58,10 @@ endforeach
 
 if builds_examples
   foreach name, run : example_tests
-    foreach device : devices
+    foreach suites : suites_of.get(name, devices)
       test(name, expect_output,
-        args: [run[2], '--', example_programs[run[0]], '--device', device, run[1]],
-        suite: device,
+        args: [run[2], '--', example_programs[run[0]], '--device', suites.split()[0], run[1]],
+        suite: suites.split(),
         timeout: test_timeout,
       )
     endforeach

@@ -87,7 +87,7 @@ void fail_each_call(const std::function<bool()>& work) {
   for (int number = 0;; ++number) {
     trial_result result = fail_call(number, work);
     // A failure can lead to a path that fills another cache. Only a leak comes again.
-    if (result.objects_left != 0)
+    if (result.objects_left != 0 || result.blocks_left != 0)
       result = fail_call(number, work);
     INFO("call ", number, ": ", std::string(result.failed_call));
     REQUIRE((result.threw || result.right));

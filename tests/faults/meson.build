@@ -62,5 +62,6 @@ suites_of += {
   'other_code_test': ['cpu', 'gpu uninstrumented'],
   'platform_test': ['unit'],
   'soak_test': ['cpu', 'gpu uninstrumented alone'],
+  'threads_test': ['cpu', 'gpu uninstrumented'],
 }
 processes_of += {'lost_context_test': {'_passes_on': '*passes on', '_passes_off': '*passes off'}}

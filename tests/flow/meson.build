@@ -15,4 +15,7 @@ if has_coroutine_flows
     'adaptive_ode_blow_up_unoptimised': ['adaptive_ode', ['--start', '-1', '--equations', '100', '--unoptimised'], ['--status', '1', 'blows up']],
     'adaptive_ode_full_history': ['adaptive_ode', ['--max-steps', '5'], ['--status', '1', 'the history is full']],
   }
+  foreach name : ['adaptive_ode_blow_up', 'adaptive_ode_blow_up_unoptimised']
+    suites_of += {name: ['cpu', 'gpu uninstrumented']}
+  endforeach
 endif

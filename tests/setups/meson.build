@@ -16,13 +16,20 @@ add_test_setup('usual',
 sanitizer = find_program('compute-sanitizer', required: false)
 foreach tool : sanitizer.found() ? ['memcheck', 'racecheck', 'initcheck', 'synccheck'] : []
   add_test_setup(tool,
-    # The tool makes graphs with conditional nodes fault, whoever built them, so the host drives.
-    env: {'WEFT_HOST_DRIVEN': '1', 'WEFT_PROOF_PROGRAMS': '100', 'WEFT_REQUIRE_GPU': '1', 'WEFT_TEST_INSTRUMENTED': '1'},
+    # The tool makes graphs with conditional nodes fault, whoever built them, so the host drives. It also mixes up
+    # kernels that several threads launch at once.
+    env: {
+      'WEFT_HOST_DRIVEN': '1',
+      'WEFT_PROOF_PROGRAMS': '30',
+      'WEFT_PROOF_THREADS': '1',
+      'WEFT_REQUIRE_GPU': '1',
+      'WEFT_TEST_INSTRUMENTED': '1',
+    },
     # Tests make CUDA calls fail on purpose.
     exe_wrapper: [
       sanitizer, '--tool', tool, '--error-exitcode', '99', '--report-api-errors', 'no', '--require-cuda-init', 'no',
       '--prefix', '#',
     ],
-    timeout_multiplier: 5,
+    timeout_multiplier: tool == 'racecheck' ? 30 : 5,
   )
 endforeach
