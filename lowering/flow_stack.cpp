@@ -13,6 +13,13 @@
 #include <utility>
 
 namespace weft::detail {
+
+// AddressSanitizer has to be told of a change of stack. These are null in a program without it.
+[[gnu::weak]] void start_stack_switch(void** saved, const void* bottom,
+                                      std::size_t size) asm("__sanitizer_start_switch_fiber");
+[[gnu::weak]] void finish_stack_switch(void* saved, const void** left_bottom,
+                                       std::size_t* left_size) asm("__sanitizer_finish_switch_fiber");
+
 namespace {
 
 /// What nested flows may take of their caller's stack, whose size is not known.
@@ -46,6 +53,16 @@ std::unique_ptr<void, unmap_stack> map_stack() {
   return stack;
 }
 
+void run_starting_flow() {
+  const void* left_bottom = nullptr;
+  std::size_t left_size = 0;
+  if (finish_stack_switch != nullptr)
+    finish_stack_switch(nullptr, &left_bottom, &left_size);
+  std::exchange(starting, {}).resume();
+  if (start_stack_switch != nullptr)
+    start_stack_switch(nullptr, left_bottom, left_size);
+}
+
 // Inlined, its two contexts would cost every level of a recursion 2 KB.
 [[gnu::noinline]] void resume_on_fresh_stack(std::coroutine_handle<> body) {
   const auto stack = map_stack();
@@ -55,10 +72,16 @@ std::unique_ptr<void, unmap_stack> map_stack() {
     throw internal_error("getcontext failed for a deeply nested flow");
   callee.uc_stack = {.ss_sp = stack.get(), .ss_flags = 0, .ss_size = stack_bytes};
   callee.uc_link = &caller;
-  makecontext(&callee, [] { std::exchange(starting, {}).resume(); }, 0);
+  makecontext(&callee, run_starting_flow, 0);
   starting = body;
   current.floor = reinterpret_cast<std::uintptr_t>(stack.get()) + stack_bytes / 2;
-  if (swapcontext(&caller, &callee) != 0)
+  void* saved = nullptr;
+  if (start_stack_switch != nullptr)
+    start_stack_switch(&saved, stack.get(), stack_bytes);
+  const int status = swapcontext(&caller, &callee);
+  if (finish_stack_switch != nullptr)
+    finish_stack_switch(saved, nullptr, nullptr);
+  if (status != 0)
     throw internal_error("swapcontext failed for a deeply nested flow");
 }
 

@@ -1,8 +1,8 @@
 fs = import('fs')
 subdir('support')
 
-# Name: {sources, and optionally suites, objects, dependencies and a target's _args}. Each is an executable, and each of
-# its sources NAME_test.* is a test in each suite, by default `cpu` and `gpu`.
+# Name: {sources, and optionally suites, env, objects, dependencies and a target's _args}. Each is an executable, and each
+# of its sources NAME_test.* is a test in each suite, by default `cpu` and `gpu`.
 test_programs = {}
 
 # For a test whose suites are not those of its program. In 'gpu alone', it runs with no other test beside it.
@@ -45,7 +45,7 @@ foreach program_name, parts : test_programs
       foreach label, cases : processes_of.get(name, {'': '*'})
         test(program_name + '_' + name + label, program,
           args: ['--source-file=*/' + fs.name(source), '--test-case=' + cases],
-          env: {'WEFT_TEST_DEVICE': suites.contains('gpu') ? 'gpu' : 'cpu'},
+          env: {'WEFT_TEST_DEVICE': suites.contains('gpu') ? 'gpu' : 'cpu'} + parts.get('env', {}),
           is_parallel: not suites.contains('alone'),
           protocol: 'tap',
           suite: suites.split(),

@@ -11,6 +11,8 @@ test_programs += {
       'trial.cpp',
       'workspace.cpp',
     ),
+    # Recording the stack of each allocation, and keeping returned frames, would double its time.
+    'env': {'ASAN_OPTIONS': 'detect_stack_use_after_return=0:malloc_context_size=0:protect_shadow_gap=0'},
   },
 }
 suites_of += {'sabotage_test': ['cpu']}

@@ -3,7 +3,7 @@
 # Under AddressSanitizer, an allocation that is meant to fail must return, and CUDA needs the shadow gap.
 add_test_setup('usual',
   env: {
-    'ASAN_OPTIONS': 'allocator_may_return_null=1:protect_shadow_gap=0',
+    'ASAN_OPTIONS': 'allocator_may_return_null=1:protect_shadow_gap=0:suppressions=' + meson.current_source_dir() / 'addresses.supp',
     'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
     'TSAN_OPTIONS': 'allocator_may_return_null=1:halt_on_error=1',
     'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
