@@ -12,6 +12,13 @@ using namespace weft::testing;
 
 namespace {
 
+// ThreadSanitizer crashes in any call stack of more than 65,536 frames.
+#ifdef __SANITIZE_THREAD__
+constexpr bool stack_is_limited = true;
+#else
+constexpr bool stack_is_limited = false;
+#endif
+
 void run(const flow& work) { compile(test_device(), work).run(); }
 
 flow digits_down_from(const var<index_t>& trace, int digit) {
@@ -181,7 +188,7 @@ TEST_CASE("a flow that has returned keeps neither its parameters nor its locals"
 
 TEST_CASE("an exception reaches the caller, and every frame that it leaves is freed" * cpu_only()) {
   const token held = std::make_shared<int>();
-  for (const int depth : {0, 3, 20'000}) {
+  for (const int depth : {0, 3, stack_is_limited ? 2000 : 20'000}) {
     CHECK_ERROR(static_cast<void>(throw_below(held, depth)), std::out_of_range, "too deep");
 #if __GNUC__ >= 15
     static_cast<void>(nothing());
@@ -211,7 +218,7 @@ TEST_CASE("a flow can catch what a flow inside it throws, and keeps none of that
   CHECK(trace.get() == 12);
 }
 
-TEST_CASE("a flow of 100,000 steps is recorded, compiled, run and freed") {
+TEST_CASE("a flow of 100,000 steps is recorded, compiled, run and freed" * doctest::skip(stack_is_limited)) {
   const var<int> total(test_device());
   std::function<flow(int)> record;
   SUBCASE("from a loop") {
@@ -228,7 +235,8 @@ TEST_CASE("a flow of 100,000 steps is recorded, compiled, run and freed") {
   CHECK(total.get() == 100'000);
 }
 
-TEST_CASE("a recursion that only the device could end is refused" * cpu_only()) {
+TEST_CASE("a recursion that only the device could end is refused" * cpu_only() *
+          doctest::skip(stack_is_limited)) {
   CHECK_ERROR(run(endlessly(var<bool>(test_device()))), usage_error,
               "only a host `if` can end its recursion");
   CHECK(recursively(var<int>(test_device()), 3).value() == 3);

@@ -5,7 +5,7 @@ add_test_setup('usual',
   env: {
     'ASAN_OPTIONS': 'allocator_may_return_null=1:protect_shadow_gap=0:suppressions=' + meson.current_source_dir() / 'addresses.supp',
     'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
-    'TSAN_OPTIONS': 'allocator_may_return_null=1:halt_on_error=1',
+    'TSAN_OPTIONS': 'allocator_may_return_null=1:halt_on_error=1:suppressions=' + meson.current_source_dir() / 'threads.supp',
     'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
   },
   exclude_suites: 'packaging',
