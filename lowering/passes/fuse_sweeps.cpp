@@ -69,11 +69,11 @@ std::optional<std::string_view> obstacle(const ir& program, const node& sweep, s
 
 void fuse_block(ir& program, block& nodes) {
   auto kept = nodes.begin();
-  // The last sweep before `kept`, while only scalar nodes follow it.
-  std::optional<block::iterator> open;
+  // The last sweep before `kept`, while only scalar nodes follow it, or else the end.
+  auto open = nodes.end();
   for (node& current : nodes) {
-    if (current.kind == node_kind::sweep && open) {
-      const block::iterator sweep = *open;
+    if (current.kind == node_kind::sweep && open != nodes.end()) {
+      const block::iterator sweep = open;
       const auto reason = obstacle(program, *sweep, {sweep + 1, kept}, current);
       program.statements[current.statement].fusion_partner = sweep->actions.back().statement;
       program.statements[current.statement].fusion_obstacle = reason.value_or("");
@@ -86,7 +86,7 @@ void fuse_block(ir& program, block& nodes) {
     if (current.kind == node_kind::sweep)
       open = kept;
     else if (current.kind != node_kind::scalar)
-      open.reset();
+      open = nodes.end();
     std::swap(*kept++, current);
   }
   nodes.erase(kept, nodes.end());

@@ -303,9 +303,13 @@ auto construct(const parts& made) {
       });
 }
 
+// GCC 12 cannot parse what nvcc makes of the two in one alias.
+template <class... Steps>
+struct able_to_run {
+  using type = expression<united<argument_operations, operations_of<Steps>...>>;
+};
 template <auto... Families>
-using expression_of =
-    expression<united<argument_operations, operations_of<decltype(Families(std::declval<parts>()))>...>>;
+using expression_of = able_to_run<std::invoke_result_t<decltype(Families), parts&>...>::type;
 
 template <class Expression, class Step>
 flow finish(const Step& step, const statement& source) {
