@@ -21,7 +21,7 @@ class Toolchain:
     def flags(self, source, *prefixes):
         """Those flags of the command for `source` that start with one of `prefixes`. Paths count from `build`."""
         entry = next(entry for entry in self._read("compile_commands.json") if entry["file"].endswith(source))
-        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem=" if source.endswith(".cu") else "-isystem"))
         return [word for word in words if word.startswith(prefixes)]
 
     def boost_directory(self):
