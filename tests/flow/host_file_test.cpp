@@ -12,8 +12,8 @@ using namespace weft::testing;
 
 namespace {
 
-// ThreadSanitizer crashes in any call stack of more than 65,536 frames.
-#ifdef __SANITIZE_THREAD__
+// ThreadSanitizer crashes in any call stack of more than 65,536 frames, and AddressSanitizer takes minutes.
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
 constexpr bool stack_is_limited = true;
 #else
 constexpr bool stack_is_limited = false;
@@ -218,21 +218,23 @@ TEST_CASE("a flow can catch what a flow inside it throws, and keeps none of that
   CHECK(trace.get() == 12);
 }
 
-TEST_CASE("a flow of 100,000 steps is recorded, compiled, run and freed" * doctest::skip(stack_is_limited)) {
+TEST_CASE("a flow of 100,000 steps is recorded, compiled, run and freed") {
   const var<int> total(test_device());
+  int count = 100'000;
   std::function<flow(int)> record;
   SUBCASE("from a loop") {
     record = [&](int steps) { return in_a_row(total, steps); };
   }
   SUBCASE("from a recursion") {
+    count = stack_is_limited ? 2000 : count;
     record = [&](int steps) {
       const flow_of<int> work = recursively(total, steps);
       CHECK(work.value() == steps);
       return flow(work);
     };
   }
-  run(record(100'000));
-  CHECK(total.get() == 100'000);
+  run(record(count));
+  CHECK(total.get() == count);
 }
 
 TEST_CASE("a recursion that only the device could end is refused" * cpu_only() *
