@@ -10,7 +10,7 @@ add_test_setup('usual',
   },
   exclude_suites: 'packaging',
   is_default: true,
-  timeout_multiplier: get_option('b_sanitize') == 'none' ? 1 : 5,
+  timeout_multiplier: get_option('b_sanitize') == 'none' ? 1 : 10,
 )
 
 sanitizer = find_program('compute-sanitizer', required: false)
