@@ -1,8 +1,8 @@
 #include "lowering/cost_model.hpp"
 
-#include "lowering/effects.hpp"
 #include "lowering/kernel_needs.hpp"
 #include "lowering/node_queries.hpp"
+#include "lowering/races.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -42,29 +42,6 @@ double sweep_time(const node& sweep, const target& device, int blocks) {
                   bytes / std::min(multiprocessors * multiprocessor_bandwidth, device.bytes_per_microsecond));
 }
 
-/// Whether `loop` is one sweep whose blocks never need each other's elements, and so meet only to be stopped.
-bool blocks_run_freely(const node& loop) {
-  if (loop.kind != node_kind::loop ||
-      std::ranges::count(loop.bodies.front(), node_kind::sweep, &node::kind) != 1)
-    return false;
-  return std::ranges::all_of(loop.bodies.front(), [](const node& inner) {
-    if (is_poll(inner))
-      return inner.actions.front().arguments.front().number == 0;
-    if (!inner.bodies.empty())
-      return false;
-    const effects done = effects_of(inner);
-    const auto is_shared = [&](const memory_access& used) {
-      return std::ranges::any_of(done.memory, [&](const memory_access& other) {
-        return conflict(used, other) && !same_elements(used, other);
-      });
-    };
-    return !done.barrier && !done.can_stop &&
-           (inner.kind == node_kind::sweep ? inner.actions.front().extent.constant && !reduces(inner) &&
-                                                 std::ranges::none_of(done.memory, is_shared)
-                                           : done.memory.empty());
-  });
-}
-
 /// Adds up `leaf` over the scalars and sweeps of `root`, with the costs of a pass and of a branch.
 template <class Leaf>
 double total_time(const node& root, const Leaf& leaf, double pass, double branch) {
@@ -82,15 +59,15 @@ double total_time(const node& root, const Leaf& leaf, double pass, double branch
 } // namespace
 
 double resident_time(const node& root, const target& device, team_kind kind, int blocks) {
-  const bool runs_freely = blocks_run_freely(root);
+  const bool is_paced = runs_freely(root);
   const auto leaf = [&](const node& inner) {
     if (inner.kind == node_kind::sweep)
-      return sweep_time(inner, device, blocks) + barrier_time(runs_freely ? team_kind::one_block : kind);
+      return sweep_time(inner, device, blocks) + barrier_time(is_paced ? team_kind::one_block : kind);
     const action& only = inner.actions.front();
     return scalar_time + (only.leader_only && only.code != opcode::poll ? barrier_time(kind) : 0);
   };
-  // Even those blocks meet after the first pass, twice, and at the end.
-  return total_time(root, leaf, scalar_time, scalar_time) + (runs_freely ? 3 * barrier_time(kind) : 0);
+  // Even blocks that run freely meet after the first pass, twice, and at the end.
+  return total_time(root, leaf, scalar_time, scalar_time) + (is_paced ? 3 * barrier_time(kind) : 0);
 }
 
 double graph_time(const node& root, const target& device) {

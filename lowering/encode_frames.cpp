@@ -4,6 +4,7 @@
 #include "lowering/frame_writer.hpp"
 #include "lowering/kernel_needs.hpp"
 #include "lowering/node_queries.hpp"
+#include "lowering/poll_detour.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/find_if.hpp>
@@ -119,7 +120,6 @@ private:
     frame_header made{};
     made.team = region_.team.kind;
     made.alone = alone();
-    made.ages[static_cast<std::size_t>(interlude::timed_poll)] = due_age;
     made.watched_stops = region_.watched_stops;
     made.own_stop = region_.own_stop;
     if (must_converge())
@@ -231,17 +231,6 @@ private:
       }
       frame_.bind(after);
     }
-  }
-
-  /// Whether `second` only gives a loop's counter the count of `first`, which that can do itself.
-  static bool copies_count(const node& first, const node& second) {
-    if (first.kind != node_kind::scalar || second.kind != node_kind::scalar || first.guard != second.guard)
-      return false;
-    const action& counting = first.actions.front();
-    const action& copying = second.actions.front();
-    return counting.code == opcode::next_pass && copying.code == opcode::copy &&
-           counting.guard == copying.guard && copying.arguments[1].cell == counting.arguments[1].cell &&
-           counting.guard != counting.arguments[0].cell;
   }
 
   /// Whether `first` only checks that the extent of `second` fits an array, which planning its tiles can do.
@@ -380,7 +369,16 @@ private:
     };
     const label stopping = frame_.new_label();
     const label going = frame_.new_label();
+    const bool is_rare = poll_flags_of(*poll) == shares_barrier;
+    const label polling = frame_.new_label();
+    const label meeting = frame_.new_label();
+    if (is_rare) {
+      frame_.latest().operands.push_back(frame_writer::at(polling));
+      frame_.latest().next = meeting;
+    }
+    frame_.bind(polling);
     add_node(*poll);
+    frame_.bind(meeting);
     frame_writer::entry& barrier = add_barrier(poll->statement);
     barrier.next = going;
     barrier.on_stop = stopping;
@@ -394,16 +392,36 @@ private:
     add_rest();
   }
 
+  void add_pass(std::span<const node> pass) {
+    const std::optional<poll_detour> detour = find_detour(pass);
+    if (!detour) {
+      add_block(pass);
+      return;
+    }
+    const label polling = frame_.new_label();
+    const label joined = frame_.new_label();
+    add_block(detour->before);
+    std::vector<place>& operands = frame_.latest().operands;
+    operands.insert(operands.end(), {frame_writer::at(polling), {.offset = detour->is_timed ? 1U : 0U}});
+    add_block(detour->shared);
+    jump(joined);
+    frame_.bind(polling);
+    add_block(detour->shared);
+    add_block(detour->rare);
+    frame_.bind(joined);
+    add_block(detour->after);
+  }
+
   void add_loop(const node& loop) {
     const label body = frame_.new_label();
     const label after = frame_.new_label();
     jump_on(loop.selector, body, after);
     frame_.bind(body);
     const block& pass = loop.bodies.front();
-    if (is_poll(pass.back()) && (pass.back().actions.front().arguments.front().number & shares_barrier) != 0)
+    if (is_poll(pass.back()) && (poll_flags_of(pass.back()) & shares_barrier) != 0)
       add_pass_sharing_barrier(pass);
     else
-      add_block(pass);
+      add_pass(pass);
     jump_on(loop.selector, body, after);
     frame_.bind(after);
   }

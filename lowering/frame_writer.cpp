@@ -58,7 +58,7 @@ frame_writer::exits frame_writer::exits_of(std::size_t index) const {
 
 /// Skips plain jumps, and tests of the cell `known` to be `set` or not.
 std::size_t frame_writer::past_jumps(std::size_t index, const place& known, bool set) const {
-  // Every loop polls, so no cycle is made of jumps alone.
+  // Every loop counts its passes, so no cycle is made of jumps alone.
   while (entries_[index].head.code == opcode::nothing &&
          (entries_[index].test == place{} || entries_[index].test == known))
     index = set ? exits_of(index).next : exits_of(index).otherwise;
@@ -74,33 +74,6 @@ frame_writer::exits frame_writer::shortest_exits(std::size_t index) const {
   return {.test = found.test,
           .next = past_jumps(found.next, found.test, true),
           .otherwise = past_jumps(found.otherwise, found.test, false)};
-}
-
-/// What follows the instruction and has nothing to do on most passes.
-interlude frame_writer::interlude_after(std::size_t index) const {
-  const entry& before = entries_[index];
-  const opcode code = before.head.code;
-  const bool runs_straight_on =
-      code <= opcode::require && code != opcode::poll && code != opcode::nothing && code != opcode::choose;
-  if (!runs_straight_on || before.operands.size() > instruction::near_operands || before.next)
-    return interlude::none;
-  const entry& after = entries_[index + 1];
-  if (after.head.code == opcode::barrier && entries_[index + 2].head.code == opcode::pace &&
-      entries_[index + 2].operands.front().offset == static_cast<std::size_t>(pace_phase::propose))
-    return interlude::paced_poll;
-  const bool timed = after.head.code == opcode::poll &&
-                     (after.operands.front().offset & (watches_siblings | arrives_early)) == 0;
-  return timed ? interlude::timed_poll : interlude::none;
-}
-
-/// The instruction whose exits `index` takes.
-std::size_t frame_writer::end_of_interlude(std::size_t index, interlude skipped) const {
-  if (skipped != interlude::paced_poll)
-    return skipped == interlude::none ? index : index + 1;
-  std::size_t adoption = index + 3;
-  while (entries_[adoption].head.code != opcode::pace)
-    ++adoption;
-  return adoption;
 }
 
 std::vector<std::byte> frame_writer::finish(frame_header header, label start, label halt) const {
@@ -135,8 +108,7 @@ std::vector<std::byte> frame_writer::finish(frame_header header, label start, la
   for (std::size_t index = 0; index < entries_.size(); ++index) {
     const entry& written = entries_[index];
     instruction head = written.head;
-    head.skipped = interlude_after(index);
-    const exits found = shortest_exits(end_of_interlude(index, head.skipped));
+    const exits found = shortest_exits(index);
     head.operation = offset_of(written.operation);
     head.test = offset_of(found.test);
     head.next = entry_offset(found.next);

@@ -50,6 +50,8 @@ public:
   place constant(const void* bytes, std::size_t size);
   place zeroed(std::size_t size);
   entry& add(opcode code, statement_id owner, std::vector<place> operands = {});
+  /// The instruction that was added last.
+  entry& latest() { return entries_.back(); }
   void add_transfer(place word, transfer moved);
 
   /// The image of the frame. Scratch follows it.
@@ -71,8 +73,6 @@ private:
   exits exits_of(std::size_t index) const;
   std::size_t past_jumps(std::size_t index, const place& known, bool set) const;
   exits shortest_exits(std::size_t index) const;
-  interlude interlude_after(std::size_t index) const;
-  std::size_t end_of_interlude(std::size_t index, interlude skipped) const;
 
   std::vector<entry> entries_;
   /// The entry that each label is bound to.

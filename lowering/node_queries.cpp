@@ -4,8 +4,22 @@
 
 namespace weft::detail {
 
-bool is_poll(const node& candidate) {
-  return candidate.kind == node_kind::scalar && candidate.actions.front().code == opcode::poll;
+bool is_scalar(const node& candidate, opcode code) {
+  return candidate.kind == node_kind::scalar && candidate.actions.front().code == code;
+}
+
+bool is_poll(const node& candidate) { return is_scalar(candidate, opcode::poll); }
+
+unsigned poll_flags_of(const node& poll) { return poll.actions.front().arguments.front().number; }
+
+bool copies_count(const node& first, const node& second) {
+  if (first.kind != node_kind::scalar || second.kind != node_kind::scalar || first.guard != second.guard)
+    return false;
+  const action& counting = first.actions.front();
+  const action& copying = second.actions.front();
+  return counting.code == opcode::next_pass && copying.code == opcode::copy &&
+         counting.guard == copying.guard && copying.arguments[1].cell == counting.arguments[1].cell &&
+         counting.guard != counting.arguments[0].cell;
 }
 
 block::iterator end_before_poll(block& pass) { return pass.end() - (is_poll(pass.back()) ? 1 : 0); }

@@ -7,7 +7,12 @@
 // Questions about the shape of nodes that several passes ask.
 namespace weft::detail {
 
+/// Whether `candidate` is a scalar node that does `code`.
+bool is_scalar(const node& candidate, opcode code);
 bool is_poll(const node& candidate);
+unsigned poll_flags_of(const node& poll);
+/// Whether `second` only gives a loop's counter the count of `first`, which that can do itself.
+bool copies_count(const node& first, const node& second);
 /// The end of a loop's `pass`, but before its poll.
 block::iterator end_before_poll(block& pass);
 bool can_stop(const node& root);

@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 
 namespace weft {
 namespace detail {
@@ -21,10 +22,11 @@ bool sees_gpu() {
   return count > 0;
 }
 
-/// A system that overcommits grants more than it has, and then kills the process that touches it.
-bool exceeds_host_memory(std::size_t bytes) {
+/// A system that overcommits grants more than this, and then kills the process that touches it.
+std::size_t host_memory() {
   struct sysinfo host{};
-  return sysinfo(&host) == 0 && bytes / host.mem_unit > host.totalram + host.totalswap;
+  return sysinfo(&host) == 0 ? (host.totalram + host.totalswap) * host.mem_unit
+                             : std::numeric_limits<std::size_t>::max();
 }
 
 class cpu_backend final : public device_backend {
@@ -34,7 +36,7 @@ public:
 
   void* allocate(std::size_t bytes, memory_space /*space*/) override {
     const std::size_t rounded = round_up(bytes, scratch_alignment);
-    void* const data = exceeds_host_memory(bytes) ? nullptr : std::aligned_alloc(scratch_alignment, rounded);
+    void* const data = bytes > host_memory_ ? nullptr : std::aligned_alloc(scratch_alignment, rounded);
     if (data == nullptr)
       throw error("out of host memory while allocating " + std::to_string(bytes) +
                   " bytes; free other buffers, or use a smaller problem");
@@ -72,6 +74,9 @@ public:
   bool allows_in_body(const graph_node& held, const ir& /*program*/) override {
     return held.parameters.type != cudaGraphNodeTypeHost;
   }
+
+private:
+  std::size_t host_memory_ = host_memory();
 };
 
 } // namespace

@@ -48,28 +48,25 @@ void merge_branches(ir& program, node& parallel) {
   parallel.bodies = std::move(apart);
 }
 
-void chain_in(ir& program, block& nodes, bool in_body) {
+void chain_in(ir& program, block& nodes, bool in_body, bool host_drives) {
   for (node& current : nodes) {
-    if (!has_conditional_node(current))
+    if (current.kind == node_kind::region)
       continue;
+    const bool is_parallel = current.kind == node_kind::parallel;
     for (block& body : current.bodies)
-      chain_in(program, body, in_body || current.kind != node_kind::parallel);
-    if (in_body && current.kind == node_kind::parallel)
+      chain_in(program, body, in_body || !is_parallel, host_drives);
+    if (is_parallel && in_body && has_conditional_node(current))
       merge_branches(program, current);
+    // A merged branch has a turn of its own among the others.
+    if (is_parallel && host_drives)
+      sort_by_turn(program, current);
   }
 }
 
 } // namespace
 
 void chain_conditionals(ir& program, bool host_drives) {
-  chain_in(program, program.body, false);
-  if (!host_drives)
-    return;
-  for_each_graph_block(program.body, [&](block& nodes) {
-    for (node& parallel : nodes)
-      if (parallel.kind == node_kind::parallel)
-        sort_by_turn(program, parallel);
-  });
+  chain_in(program, program.body, false, host_drives);
 }
 
 } // namespace weft::detail

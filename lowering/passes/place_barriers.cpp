@@ -1,62 +1,14 @@
-#include "lowering/effects.hpp"
 #include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
+#include "lowering/races.hpp"
 
-#include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/find.hpp>
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 namespace weft::detail {
 namespace {
-
-/// An access, and which blocks make it.
-struct touch {
-  memory_access memory;
-  bool leader_only = false;
-  /// For a sweep of constant extent, what decides which block takes which element.
-  index_t extent = -1;
-  bool wide = false;
-
-  friend bool operator==(const touch&, const touch&) = default;
-};
-
-using touches = std::vector<touch>;
-
-template <class Root>
-touches touches_of(const Root& root) {
-  touches all;
-  for_each_node(root, [&](const node& inner) {
-    for (const action& doer : inner.actions) {
-      touch made{.memory = {.end = std::numeric_limits<std::uint64_t>::max(), .writes = true},
-                 .leader_only = doer.leader_only,
-                 .extent = doer.extent.constant ? doer.most_elements : -1,
-                 .wide = inner.wide};
-      if (doer.barrier)
-        all.push_back(made);
-      for (const memory_access& used : doer.memory) {
-        made.memory = used;
-        all.push_back(made);
-      }
-    }
-  });
-  return all;
-}
-
-bool race(const touch& first, const touch& second) {
-  const bool same_block = (first.leader_only && second.leader_only) ||
-                          (same_elements(first.memory, second.memory) && first.extent >= 0 &&
-                           first.extent == second.extent && first.wide == second.wide);
-  return !same_block && conflict(first.memory, second.memory);
-}
-
-bool race(const touches& earlier, const touches& later) {
-  return ranges::any_of(earlier, [&](const touch& first) {
-    return ranges::any_of(later, [&](const touch& second) { return race(first, second); });
-  });
-}
 
 node barrier_node(statement_id owner) {
   return action_node(node_kind::scalar, builtin(opcode::barrier, owner, {}));
@@ -73,26 +25,10 @@ void append(touches& pending, const touches& added) {
       pending.push_back(one);
 }
 
-bool meets(const node& root) {
-  return any_action(root, [](const action& doer) {
-    return doer.code == opcode::barrier || doer.total != no_cell ||
-           (doer.can_stop && (doer.leader_only || doer.extent.read || doer.extent.constant));
-  });
-}
-
 /// Whether the last barrier of a pass is that of a reduction which always runs and cannot fail.
 bool ends_after_reduction(const block& pass) {
   const auto last = std::ranges::find_if(pass.rbegin(), pass.rend(), meets);
   return last != pass.rend() && last->kind == node_kind::sweep && !can_stop(*last);
-}
-
-/// `made` as the next pass sees it. A slice whose place the pass works out will then be somewhere else.
-touches from_earlier_pass(touches made, const block& pass) {
-  for (const cell_id moved : effects_of(pass).cells_written)
-    for (touch& one : made)
-      if (one.memory.element_view == view_in(moved))
-        one.memory.element_view = 0;
-  return made;
 }
 
 node pace_node(pace_phase phase, statement_id owner) {
@@ -100,21 +36,14 @@ node pace_node(pace_phase phase, statement_id owner) {
                      builtin(opcode::pace, owner, {number(static_cast<std::size_t>(phase))}));
 }
 
-/// Whether every pass runs the same steps over the same extents with no barrier, so that its time is likely
-/// to be that of the last.
-bool is_steady(const block& pass) {
-  return std::ranges::all_of(pass, [](const node& inner) {
-    return !meets(inner) && inner.guard == no_cell &&
-           (inner.kind == node_kind::scalar ||
-            (inner.kind == node_kind::sweep && inner.actions.front().extent.constant));
-  });
-}
-
 void place(block& nodes, touches& pending);
 
 /// Returns what the pass touches after its last barrier. `all` is what the whole loop touches, and `before`
 /// the nodes that precede it.
-touches place_in_pass(block& pass, const touches& all, statement_id owner, block& before) {
+touches place_in_pass(node& loop, const touches& all, block& before) {
+  const statement_id owner = loop.statement;
+  const bool is_paced = runs_freely(loop);
+  block& pass = loop.bodies.front();
   std::optional<node> poll;
   if (is_poll(pass.back())) {
     poll = std::move(pass.back());
@@ -133,7 +62,7 @@ touches place_in_pass(block& pass, const touches& all, statement_id owner, block
   if (!races && ends_after_reduction(pass)) {
     flags |= shares_barrier;
     pass.push_back(std::move(*poll));
-  } else if (!races && (flags & watches_siblings) == 0 && is_steady(pass)) {
+  } else if (is_paced) {
     before.push_back(pace_node(pace_phase::start, owner));
     pass.insert(pass.end(), {barrier_node(owner), pace_node(pace_phase::propose, owner), std::move(*poll),
                              barrier_node(owner), pace_node(pace_phase::adopt, owner)});
@@ -154,7 +83,7 @@ void place(block& nodes, touches& pending) {
       add_barrier(out, pending, owner);
 
     if (current.kind == node_kind::loop) {
-      append(pending, place_in_pass(current.bodies.front(), own, owner, out));
+      append(pending, place_in_pass(current, own, out));
     } else if (current.kind == node_kind::branch) {
       const touches before = pending;
       if (!current.is_switch && current.bodies.size() == 2)

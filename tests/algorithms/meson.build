@@ -1,5 +1,7 @@
 test_programs += {'algorithms': {'sources': files('algorithms_test.cu', 'large_test.cu', 'sort_test.cu')}}
-suites_of += {'large_test': ['cpu', 'gpu uninstrumented']}
+foreach name : ['large_test', 'heat', 'heat_unoptimised']
+  suites_of += {name: ['cpu', 'gpu uninstrumented']}
+endforeach
 
 random_search = ['^device: ', '^reached: 94121$', '^depth: 18$', '^sum of levels: 965848$']
 example_tests += {
@@ -10,6 +12,7 @@ example_tests += {
   'bfs_no_vertex': ['bfs', ['--vertices', '0'], ['^reached: 0$', '^depth: 0$', '^sum of levels: 0$']],
   'heat': ['heat', ['--side', '37', '/dev/null'], ['^device: ', '^iterations: 1950$', '^centre: 19\\.533$']],
   'heat_unoptimised': ['heat', ['--side', '37', '--unoptimised', '/dev/null'], ['^iterations: 1950$']],
+  'heat_small': ['heat', ['--side', '5', '/dev/null'], ['^iterations: 50$', '^centre: 24\\.971$']],
   'heat_one_point': ['heat', ['--side', '1', '/dev/null'], ['^iterations: 2$', '^centre: 25\\.000$']],
   'heat_no_point': ['heat', ['--side', '0', '/dev/null'], ['^iterations: 1$']],
   'heat_limit': ['heat', ['--max-iterations', '5', '/dev/null'], ['--status', '1', 'did not settle in 5 iterations']],

@@ -117,7 +117,7 @@ TEST_CASE("flip exchanges contents, after any number of passes, and addresses st
 
 TEST_CASE("a loop whose extents grow and shrink covers each of them") {
   const index_t size = on_gpu() ? 100'000 : 5000;
-  const int passes = 1500;
+  const int passes = unless_instrumented(1500, 20);
   // Long stretches of small extents, broken by single large ones and by a run of them.
   const auto extents = tabulate<index_t>(
       passes, [&](index_t pass) { return pass % 400 == 399 || pass / 10 == 100 ? size - pass : pass % 50; });
@@ -143,13 +143,14 @@ TEST_CASE("flows nest as bodies, and a long one stays in order") {
   const var<unsigned> hash(test_device());
   flow all = fill(a, 0);
   unsigned expected = 0;
-  for (unsigned step = 0; step < 300; ++step) {
+  const unsigned steps = unless_instrumented(300, 20);
+  for (unsigned step = 0; step < steps; ++step) {
     all = all >> assign(hash, hash * 31U + step) >> flow(each(inout(a), 1, add_amount{}));
     expected = expected * 31 + step;
   }
   under_each_setting(repeat(2, assign(hash, 0U) >> all), [&](const program& compiled) {
     compiled.run();
     CHECK(hash.get() == expected);
-    CHECK(a.to_host() == std::vector<int>(100, 300));
+    CHECK(a.to_host() == std::vector<int>(100, steps));
   });
 }

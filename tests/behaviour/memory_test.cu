@@ -104,15 +104,15 @@ TEST_CASE("a program keeps alive the buffers whose handles are gone") {
 TEST_CASE("launches on the caller's stream queue behind its work" * gpu_only()) {
   cudaStream_t stream = nullptr;
   REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
-  const buffer<int> a(gpu(), 1 << 22);
+  const buffer<int> a(gpu(), unless_instrumented(1 << 22, 1 << 10));
   const program twice = compile(gpu(), repeat(2, each(inout(a), [] WEFT_FN(int& x) { ++x; })));
-  REQUIRE(cudaMemsetAsync(a.data(), 1, sizeof(int) << 22, stream) == cudaSuccess);
+  REQUIRE(cudaMemsetAsync(a.data(), 1, sizeof(int) * a.size(), stream) == cudaSuccess);
   for (int launch = 0; launch < 199; ++launch)
     twice.launch(stream);
   const launch_handle last = twice.launch(stream);
   last.wait();
   CHECK(last.ready());
-  CHECK(a.to_host() == std::vector<int>(1 << 22, 0x01010101 + 400));
+  CHECK(a.to_host() == std::vector<int>(a.size(), 0x01010101 + 400));
   CHECK(cudaStreamDestroy(stream) == cudaSuccess);
 }
 

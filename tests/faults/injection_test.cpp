@@ -10,6 +10,7 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <list>
 #include <thread>
 
 using namespace weft;
@@ -80,15 +81,22 @@ trial_result fail_call(int number, const std::function<bool()>& work) {
   return result;
 }
 
+/// A failure can keep a block for longer than usual. Another would then be made, and kept for reuse.
+void stock_pinned_blocks() {
+  constexpr int spares = 4;
+  std::list<pinned_buffer<std::byte>> blocks;
+  for (index_t bytes = 1; bytes <= 1 << 16; bytes *= 2)
+    for (int spare = 0; spare < spares; ++spare)
+      blocks.emplace_back(gpu(), bytes);
+}
+
 void fail_each_call(const std::function<bool()>& work) {
-  // The first run fills caches that last.
+  stock_pinned_blocks();
+  // The first run fills the other caches that last.
   REQUIRE(fail_call(-1, work).right);
   int errors = 0;
   for (int number = 0;; ++number) {
-    trial_result result = fail_call(number, work);
-    // A failure can lead to a path that fills another cache. Only a leak comes again.
-    if (result.objects_left != 0 || result.blocks_left != 0)
-      result = fail_call(number, work);
+    const trial_result result = fail_call(number, work);
     INFO("call ", number, ": ", std::string(result.failed_call));
     REQUIRE((result.threw || result.right));
     REQUIRE(result.objects_left == 0);

@@ -220,7 +220,7 @@ TEST_CASE("a flow can catch what a flow inside it throws, and keeps none of that
 
 TEST_CASE("a flow of 100,000 steps is recorded, compiled, run and freed") {
   const var<int> total(test_device());
-  int count = 100'000;
+  int count = unless_instrumented(100'000, 1000);
   std::function<flow(int)> record;
   SUBCASE("from a loop") {
     record = [&](int steps) { return in_a_row(total, steps); };

@@ -14,8 +14,11 @@ if has_coroutine_flows
     'adaptive_ode_blow_up': ['adaptive_ode', ['--start', '-1', '--equations', '100'], ['--status', '1', 'blows up']],
     'adaptive_ode_blow_up_unoptimised': ['adaptive_ode', ['--start', '-1', '--equations', '100', '--unoptimised'], ['--status', '1', 'blows up']],
     'adaptive_ode_full_history': ['adaptive_ode', ['--max-steps', '5'], ['--status', '1', 'the history is full']],
+    'adaptive_ode_short': ['adaptive_ode', ['--end', '0.1', '--equations', '100'], ['^accepted steps: 4$', '^rejected steps: 1$']],
+    'newton_small': ['newton', ['--side', '4', '--amplitude', '1'], ['^newton steps: 3$', '^root mean square error: .*e-1.$']],
   }
-  foreach name : ['adaptive_ode_blow_up', 'adaptive_ode_blow_up_unoptimised']
+  foreach name : ['adaptive_ode', 'adaptive_ode_unoptimised', 'adaptive_ode_blow_up', 'adaptive_ode_blow_up_unoptimised',
+                  'newton', 'newton_unoptimised']
     suites_of += {name: ['cpu', 'gpu uninstrumented']}
   endforeach
 endif

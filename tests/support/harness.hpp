@@ -14,6 +14,12 @@ bool is_instrumented() noexcept;
 /// Skips a case in such a run, because it needs whole graphs or huge arrays.
 inline doctest::skip uninstrumented() noexcept { return {is_instrumented()}; }
 
+/// A size or a count that is smaller in such a run, where each launch and each element takes far longer.
+template <class T>
+T unless_instrumented(T usual, T smaller) noexcept {
+  return is_instrumented() ? smaller : usual;
+}
+
 /// `TEST_CASE("..." * gpu_only())` leaves the case out of the CPU run, without counting it as skipped.
 inline doctest::test_suite gpu_only() noexcept { return {"gpu_only"}; }
 

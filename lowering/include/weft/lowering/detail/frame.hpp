@@ -21,23 +21,24 @@ inline constexpr int max_block_threads = 512;
 // the host works out what it can, jumps are part of other instructions, and the common opcodes come first.
 enum class opcode : std::uint8_t {
   // A block's first thread runs these alone. The comments name the operands.
-  call,          // those of the operation
-  publish,       // combining function, identity, the warps' totals, target, place of the blocks' totals, size
-  copy,          // target, source, words
-  next_pass,     // go, count, limit, step, total, counter
-  poll,          // poll_flags, loops, then a total and an index for each named loop around
-  nothing,       //
-  exchange,      // array, array, flag to invert
-  load,          // target, array, words
-  store,         // array, source, words
-  select,        // target, selector, value, enclosing guard
-  choose,        // selector, count, one instruction for each value
-  fail_at_limit, // count, limit
-  fail_if,       // flag, reason
-  require,       // condition
-  multiply,      // target, rows, columns
-  size_of,       // target, array
-  check_extent,  // extent, array, whether they must be equal
+  call,      // those of the operation
+  publish,   // combining function, identity, the warps' totals, target, place of the blocks' totals, size,
+             // and any detour
+  copy,      // target, source, words
+  next_pass, // go, count, limit, step, total, counter, any detour, whether time leads to it
+  poll,      // poll_flags, loops, then a total and an index for each named loop around
+  nothing,   //
+  exchange,  // array, array, flag to invert
+  load,      // target, array, words
+  store,     // array, source, words
+  select,    // target, selector, value, enclosing guard
+  choose,    // selector, count, one instruction for each value
+  fail_at_limit,  // count, limit
+  fail_if,        // flag, reason
+  require,        // condition
+  multiply,       // target, rows, columns
+  size_of,        // target, array
+  check_extent,   // extent, array, whether they must be equal
   check_disjoint, // array, element size, array, element size, whether they may be the same
   slice,          // target, array, offset, count, element size
   plan_tiles,     // tiling, extent, whether wide, any array to fit in, a limit, any cell to clear past it
@@ -69,18 +70,17 @@ enum poll_flags : std::uint8_t {
 /// how many passes go before the next two, from the time that the slowest block took. All then adopt that.
 enum class pace_phase : std::uint8_t { start, propose, adopt };
 
-/// What follows an instruction, and is skipped by its exits until it is due.
-enum class interlude : std::uint8_t { none, timed_poll, paced_poll };
-
-/// An interlude is due at this age. That of a timed poll counts cycles, and that of a paced one passes.
+/// The usual pass of a resident loop holds no poll. The instruction that starts its closing scalar work takes
+/// a *detour* to a copy that has one, after this many cycles or when the blocks are to meet.
 inline constexpr std::uint32_t due_age = 1U << 18;
+inline constexpr int detour_operand = 6;
+inline constexpr int timed_operand = 7;
 
 /// Operands are `frame_offset`s or small numbers. Those that do not fit here follow.
 struct alignas(16) instruction {
   static constexpr int near_operands = 8;
 
   opcode code;
-  interlude skipped;
   /// Which of the kernel's operations this runs.
   std::uint16_t operation;
   /// Afterwards, the `unsigned` at `test` decides between `next` and, if it is zero, `otherwise`.
@@ -139,12 +139,11 @@ struct alignas(16) frame_header {
   /// In a cluster, whether any block voted to stop at the latest even barrier, and odd barrier.
   std::uint32_t votes[2];
   fault_report problem;
-  /// For `pace`: the passes between two meetings.
+  /// For `pace`: the passes between two meetings, and when those began.
   std::uint32_t stride;
-  /// For each `interlude`. That of `none` stays zero.
-  std::uint32_t ages[3];
-  /// When those passes began.
   std::uint64_t paced_at;
+  /// The low word of the pass count at the next meeting.
+  std::uint32_t meeting_pass;
   /// The multiprocessor's clock when a poll last read the time.
   std::uint32_t timed_at;
   /// Where the first thread has sent the others.

@@ -67,12 +67,6 @@ WEFT_DETAIL_INLINE void run_shape_instruction(const site& here, opcode code, con
   }
 }
 
-/// The instructions that start a pass's scalar work update the ages while their own loads are under way, so
-/// the usual pass neither waits nor branches for a poll.
-WEFT_DETAIL_INLINE std::uint32_t& age_of(frame_header& header, interlude skipped) {
-  return header.ages[static_cast<unsigned>(skipped)];
-}
-
 template <class Machine>
 WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
   frame_header& header = here.header();
@@ -80,7 +74,7 @@ WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
   std::uint32_t& proposed = meeting_of(header, machine.launch).stride;
   if (phase != pace_phase::propose) {
     header.stride = phase == pace_phase::start ? 1 : load_shared_word(proposed);
-    age_of(header, interlude::paced_poll) = due_age - header.stride;
+    header.meeting_pass = (phase == pace_phase::start ? 0 : header.meeting_pass) + header.stride;
     header.paced_at = machine.now();
   } else if (header.leader) {
     store_shared_word(proposed, machine.next_stride(header));
@@ -152,16 +146,18 @@ WEFT_DETAIL_INLINE std::byte* totals_row(const site& here, const kernel_argument
 }
 
 /// Combines the warps' totals into the target if there is one block, else into this block's place in the row.
+/// Returns any detour that is due.
 template <class Machine>
-WEFT_DETAIL_INLINE void run_publish(const site& here, Machine& machine) {
+WEFT_DETAIL_INLINE unsigned run_publish(const site& here, Machine& machine) {
   const thread_place& me = machine.me;
-  age_of(here.header(), interlude::timed_poll) = machine.cycles_since_poll(here.header());
+  const bool due = machine.cycles_since_poll(here.header()) >= due_age;
   const unsigned own = me.block * here.number(5);
   void* const result = me.blocks == 1
                            ? &here.cell<std::byte>(3)
                            : totals_row(here, machine.launch, me.blocks, here.header().barriers_passed) + own;
   machine.template combine<1>(
       here, {.parts = &here.cell<std::byte>(2), .count = machine.warps(), .lane = 0, .result = result});
+  return due ? here.number(detour_operand) : 0;
 }
 
 /// Combines the row that was published before the last barrier into the target. One warp calls it.
@@ -179,7 +175,7 @@ template <class Machine>
 WEFT_DETAIL_INLINE void run_poll(const site& here, Machine& machine) {
   frame_header& header = here.header();
   const unsigned flags = here.number(0);
-  const bool due = machine.cycles_since_poll(header) >= due_age;
+  const bool due = (flags & arrives_early) == 0 || machine.cycles_since_poll(header) >= due_age;
   if (due)
     header.timed_at = machine.cycles();
   const bool stops = (due || (flags & watches_siblings) != 0) && header.leader &&
@@ -190,28 +186,22 @@ WEFT_DETAIL_INLINE void run_poll(const site& here, Machine& machine) {
     header.problem.mark = quiet_stop;
 }
 
-/// The instructions that most loops run on every pass.
+/// Returns any detour that is due.
 template <class Machine>
-WEFT_DETAIL_INLINE void run_pass_instruction(const site& here, opcode code, Machine& machine) {
-  if (code == opcode::next_pass) {
-    // No load moves across a reading of the clock, so they all come first.
-    frame_header& header = here.header();
-    const index_t count = here.read<index_t>(1);
-    const index_t limit = here.read<index_t>(2);
-    const index_t total = here.read<index_t>(4);
-    const std::uint32_t passes = age_of(header, interlude::paced_poll);
-    const std::uint32_t cycles = machine.cycles_since_poll(header);
-    const unsigned step = here.number(3);
-    age_of(header, interlude::timed_poll) = cycles;
-    age_of(header, interlude::paced_poll) = passes + step;
-    here.cell<unsigned>(0) = count + step < limit ? 1 : 0;
-    here.cell<index_t>(4) = total + step;
-    here.cell<index_t>(1) = here.cell<index_t>(5) = count + step;
-  } else if (code == opcode::copy) {
-    copy_words(&here.cell<std::uint64_t>(0), &here.cell<std::uint64_t>(1), here.number(2));
-  } else {
-    run_poll(here, machine);
-  }
+WEFT_DETAIL_INLINE unsigned run_next_pass(const site& here, Machine& machine) {
+  // No load moves across a reading of the clock, so they all come first.
+  const unsigned step = here.number(3);
+  const index_t count = here.read<index_t>(1);
+  const index_t limit = here.read<index_t>(2);
+  const index_t total = here.read<index_t>(4);
+  const std::uint32_t meeting_pass = here.header().meeting_pass;
+  const std::uint32_t cycles = machine.cycles_since_poll(here.header());
+  here.cell<unsigned>(0) = count + step < limit ? 1 : 0;
+  here.cell<index_t>(4) = total + step;
+  here.cell<index_t>(1) = here.cell<index_t>(5) = count + step;
+  const bool due = here.number(timed_operand) != 0 ? cycles >= due_age
+                                                   : static_cast<std::uint32_t>(count + step) == meeting_pass;
+  return due ? here.number(detour_operand) : 0;
 }
 
 /// Runs instructions on one thread from `here`, and returns where the block goes on together.
@@ -224,9 +214,13 @@ WEFT_DETAIL_INLINE unsigned run_serial(site here, Machine& machine) {
       machine.call(here);
     } else if (code <= opcode::poll) {
       if (code == opcode::publish)
-        run_publish(here, machine);
+        jump = run_publish(here, machine);
+      else if (code == opcode::next_pass)
+        jump = run_next_pass(here, machine);
+      else if (code == opcode::copy)
+        copy_words(&here.cell<std::uint64_t>(0), &here.cell<std::uint64_t>(1), here.number(2));
       else
-        run_pass_instruction(here, code, machine);
+        run_poll(here, machine);
     } else if (code == opcode::choose) {
       if (here.read<unsigned>(0) < here.number(1))
         jump = here.any_number(static_cast<int>(here.read<unsigned>(0)) + 2);
@@ -240,10 +234,8 @@ WEFT_DETAIL_INLINE unsigned run_serial(site here, Machine& machine) {
       return here.number(0);
     }
     const bool failed = here.failed();
-    const bool is_due = age_of(here.header(), here.skipped()) >= due_age;
     const unsigned successor = here.successor();
-    const unsigned usual = is_due ? here.at() + unsigned{sizeof(instruction)} : successor;
-    const unsigned next = jump != 0 ? jump : usual;
+    const unsigned next = jump != 0 ? jump : successor;
     here = site(here, failed ? here.on_stop() : next);
   } while (here.code() < opcode::sweep);
   return here.at();

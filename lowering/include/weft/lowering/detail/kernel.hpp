@@ -40,12 +40,16 @@ struct device_thread {
     return nanoseconds;
   }
 
-  /// As many passes as fit in two poll intervals, at the speed of the latest. With one, a meeting that came a
-  /// little early would be in vain.
+  /// As many passes as, at the speed of the latest, end one and a half poll intervals after the last poll.
+  /// With one, a meeting that came a little early would be in vain. Called just before this meeting's poll.
   static __device__ __forceinline__ std::uint32_t next_stride(const frame_header& header) {
     constexpr float most_passes = 1024;
-    const auto passes = __fdividef(static_cast<float>(2 * poll_interval_nanoseconds * header.stride),
-                                   static_cast<float>(now() - header.paced_at));
+    const std::uint64_t time = now();
+    const std::uint64_t age = time - header.polled_at;
+    const std::uint64_t left =
+        3 * poll_interval_nanoseconds / 2 - (age < poll_interval_nanoseconds ? age : 0);
+    const auto passes =
+        __fdividef(static_cast<float>(left * header.stride), static_cast<float>(time - header.paced_at));
     return static_cast<std::uint32_t>(fminf(passes + 1, most_passes));
   }
 };

@@ -9,7 +9,7 @@
 namespace weft::detail {
 
 /// Reading host memory takes microseconds, so a loop asks about cancellation no more often than this.
-inline constexpr std::uint64_t poll_interval_nanoseconds = 250'000;
+inline constexpr std::uint64_t poll_interval_nanoseconds = 400'000;
 
 /// For words that the host and a running launch share.
 template <class T>

@@ -49,7 +49,6 @@ public:
 
   WEFT_DETAIL_INLINE unsigned at() const { return at_; }
   WEFT_DETAIL_INLINE opcode code() const { return static_cast<opcode>(words_[0] & 0xFF); }
-  WEFT_DETAIL_INLINE interlude skipped() const { return static_cast<interlude>(words_[0] >> 8 & 0xFF); }
   WEFT_DETAIL_INLINE int operation() const {
     return static_cast<int>(half(offsetof(instruction, operation)));
   }
