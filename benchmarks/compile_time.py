@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
-TRIES = 3
+TRIES = 4
 
 
 def long_expression(steps):
@@ -25,18 +25,15 @@ flow all(const buffer<float>& x, const buffer<float>& y) {{ return {" >> ".join(
 """
 
 
-def fastest_build(entry, source, scratch):
+def build_time(entry, source, scratch):
     """Builds `source` with the command of `entry`, which is that of an example."""
     command = shlex.split(entry["command"])
     command[command.index(entry["file"])] = source
     for option in ("-o", "-MF"):
         command[command.index(option) + 1] = scratch / ("output" + option)
-    times = []
-    for _ in range(TRIES):
-        start = time.monotonic()
-        subprocess.run(command, cwd=entry["directory"], check=True)
-        times.append(time.monotonic() - start)
-    return min(times)
+    start = time.monotonic()
+    subprocess.run(command, cwd=entry["directory"], check=True)
+    return time.monotonic() - start
 
 
 def main(build):
@@ -52,9 +49,12 @@ def main(build):
         }
         for title, text in written.items():
             (scratch / f"{title}.cu").write_text(text)
-        print("file,seconds")
-        for source in [*(scratch / f"{title}.cu" for title in written), EXAMPLES / "vec_add.cu", EXAMPLES / "cg.cu"]:
-            print(f"{source.stem},{fastest_build(entry, source, scratch):.2f}", flush=True)
+        sources = [*(scratch / f"{title}.cu" for title in written), EXAMPLES / "vec_add.cu", EXAMPLES / "cg.cu"]
+        # The files take turns, so that a slow spell of the machine does not fall on one of them.
+        rounds = [[build_time(entry, source, scratch) for source in sources] for _ in range(TRIES)]
+    print("file,seconds")
+    for source, times in zip(sources, zip(*rounds)):
+        print(f"{source.stem},{min(times):.2f}")
 
 
 if __name__ == "__main__":

@@ -67,15 +67,17 @@ syntax_ptr group_of(syntax_kind kind, std::initializer_list<const syntax_holder*
   return make_group(kind, std::move(children));
 }
 
-std::vector<argument_syntax> argument_list(const value_ptr& function,
-                                           std::initializer_list<const argument_syntax*> others) {
-  std::vector<argument_syntax> all;
+argument_list::argument_list(const value_ptr& function,
+                             std::initializer_list<const argument_syntax*> others) {
   all.reserve(others.size() + 1);
   all.push_back(make_argument(function));
   for (const argument_syntax* other : others)
     all.push_back(*other);
-  return all;
 }
+argument_list::argument_list(argument_list&& other) noexcept = default;
+argument_list::~argument_list() = default;
+
+void argument_list::add(argument_syntax last) { all.push_back(std::move(last)); }
 
 syntax_ptr make_construct(syntax_kind kind, value_ptr selector, std::vector<syntax_ptr> children,
                           std::source_location location) {
@@ -87,14 +89,14 @@ syntax_ptr make_construct(syntax_kind kind, value_ptr selector, std::vector<synt
   return share(std::move(node));
 }
 
-syntax_ptr make_step(syntax_kind kind, const operation_type& operation,
-                     std::vector<argument_syntax> arguments, value_ptr target) {
+syntax_ptr make_step(syntax_kind kind, const operation_type& operation, argument_list arguments,
+                     const value_ptr& target) {
   syntax node;
   node.kind = kind;
-  node.location = location_among(arguments);
+  node.location = location_among(arguments.all);
   node.operation = &operation;
-  node.arguments = std::move(arguments);
-  node.target = std::move(target);
+  node.arguments = std::move(arguments.all);
+  node.target = target;
   return share(std::move(node));
 }
 

@@ -24,10 +24,17 @@ value copied_constant(const void* object, std::size_t size) {
 value_ptr share(value made) { return std::make_shared<const value>(std::move(made)); }
 
 bool is_literal(const term& data) {
-  return data.operands.size() == 1 && data.operands.front().source->kind == value_kind::constant;
+  return data.operands.size() == 1 && first_leaf(data)->kind == value_kind::constant;
 }
 
 } // namespace
+
+term::term() = default;
+term::term(const term& other) = default;
+term::term(term&& other) noexcept = default;
+term& term::operator=(const term& other) = default;
+term& term::operator=(term&& other) noexcept = default;
+term::~term() = default;
 
 value_ptr constant_bytes(const void* object, std::size_t size) {
   return share(copied_constant(object, size));
@@ -78,7 +85,7 @@ value_ptr computed(const operation_type& operation, term inputs, std::size_t siz
 }
 
 value_ptr computed_array(const operation_type& operation, term inputs, kernel_list kernels) {
-  const value_ptr whole = inputs.operands.front().source;
+  const value_ptr whole = first_leaf(inputs);
   value made = *computed(operation, std::move(inputs), sizeof(raw_array));
   made.element_size = whole->element_size;
   made.capacity = whole->capacity;
@@ -94,7 +101,13 @@ value_ptr computed_array(const operation_type& operation, term inputs, kernel_li
   return share(std::move(made));
 }
 
-term leaf_term(value_ptr source) { return {.operands = {{.source = std::move(source)}}}; }
+term leaf_term(value_ptr source) {
+  term made;
+  made.operands.push_back({.source = std::move(source)});
+  return made;
+}
+
+const value_ptr& first_leaf(const term& data) { return data.operands.front().source; }
 
 term join(term left, const term& right) {
   left.operands.insert(left.operands.end(), right.operands.begin(), right.operands.end());
@@ -105,7 +118,7 @@ term join(term left, const term& right) {
 bool may_be_zero(const term& divisor) {
   if (!is_literal(divisor))
     return true;
-  const value& literal = *divisor.operands.front().source;
+  const value& literal = *first_leaf(divisor);
   return std::ranges::all_of(std::span(static_cast<const std::byte*>(literal.bytes.get()), literal.size),
                              [](std::byte part) { return part == std::byte{}; });
 }

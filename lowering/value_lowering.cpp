@@ -72,7 +72,7 @@ cell_id value_lowering::cell_of(const value_ptr& source, statement_id user) {
 
 memory_access value_lowering::memory_of(const value_ptr& array, statement_id user) {
   if (array->kind == value_kind::computed)
-    return memory_of(array->inputs.operands.front().source, user);
+    return memory_of(first_leaf(array->inputs), user);
   memory_access made;
   if (array->kind == value_kind::parameter) {
     cell_of(array, user);

@@ -145,7 +145,7 @@ TEST_CASE_FIXTURE(adder, "a launch keeps a bound buffer alive until it is known 
   std::weak_ptr<const detail::storage> memory;
   const auto launch = [&] {
     const buffer<int> from = counting(5003);
-    memory = term_of(from).operands.front().source->memory;
+    memory = first_leaf(term_of(from))->memory;
     return compiled.launch(bind(source, from), bind(target, to), bind(amount, 2));
   };
   const launch_handle awaited = launch();

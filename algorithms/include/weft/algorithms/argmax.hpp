@@ -3,6 +3,7 @@
 #include <weft/dsl/reduce.hpp>
 #include <weft/lowering/detail/binding.hpp>
 
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
@@ -23,26 +24,27 @@ template <bool Larger>
 struct keep_extremum {
   static constexpr bool runs_on_cpu = true;
 
+  /// By value, or the compiler would choose between addresses and load again.
   template <class T>
-  WEFT_DETAIL_INLINE extremum<T> operator()(const extremum<T>& left, const extremum<T>& right) const {
-    // No short circuits: one thread combines the warps' results, and would wait at each branch.
-    const int earlier = left.index < right.index ? 1 : 0;
-    const int better = beats(left.value, right.value) | (earlier & (1 ^ beats(right.value, left.value)));
-    const bool left_wins = ((right.index < 0 ? 1 : 0) | ((left.index < 0 ? 0 : 1) & better)) != 0;
+  WEFT_DETAIL_INLINE extremum<T> operator()(extremum<T> left, extremum<T> right) const {
+    // Unsigned, the index of no element is the highest. The later of the two has to beat the earlier.
+    const bool in_order = static_cast<std::uint64_t>(left.index) < static_cast<std::uint64_t>(right.index);
+    const bool both_found = (left.index | right.index) >= 0;
+    const T earlier = in_order ? left.value : right.value;
+    const T later = in_order ? right.value : left.value;
+    const bool left_wins = in_order != (beats(later, earlier) && both_found);
     return {.value = left_wins ? left.value : right.value, .index = left_wins ? left.index : right.index};
   }
 
 private:
-  /// 1 or 0.
   template <class T>
-  static WEFT_DETAIL_INLINE int beats(const T& challenger, const T& holder) {
+  static WEFT_DETAIL_INLINE bool beats(const T& challenger, const T& holder) {
     if constexpr (std::is_floating_point_v<T>) {
       const bool holds = Larger ? challenger <= holder : holder <= challenger;
-      return (holds ? 0 : 1) &
-             (holder == holder ? 1 : 0); // NOLINT(misc-redundant-expression): false of a NaN.
+      const bool is_number = holder == holder; // NOLINT(misc-redundant-expression): false of a NaN.
+      return is_number && !holds;
     } else {
-      const bool wins = Larger ? holder < challenger : challenger < holder;
-      return wins ? 1 : 0;
+      return Larger ? holder < challenger : challenger < holder;
     }
   }
 };
@@ -69,9 +71,9 @@ auto extremum_step(const var<extremum<T>>& target, const Arguments&... arguments
     using located = invocation<typename given::template operation<with_index, T>,
                                decltype(typename given::parameters{} + parameter_list<position_input>{}),
                                typename given::operations>;
-    call.arguments.push_back(to_argument(position).content);
-    call.arguments.push_back(make_argument(constant(keep_extremum<Larger>{})));
-    call.arguments.push_back(make_argument(constant(extremum<T>{})));
+    call.arguments.add(to_argument(position).content);
+    call.arguments.add(make_argument(constant(keep_extremum<Larger>{})));
+    call.arguments.add(make_argument(constant(extremum<T>{})));
     return call_step<reduction, extremum<T>, keep_extremum<Larger>>(
         syntax_kind::reduce, located{std::move(call.arguments)}, value_as<extremum<T>>(target));
   }

@@ -24,8 +24,8 @@ public:
   template <integer_scalar Offset, integer_scalar Count>
   auto slice(const Offset& offset, const Count& count) const {
     if constexpr (is_leaf<Code> && !device_scalar<Offset> && !device_scalar<Count>)
-      return array_ref<T>(host_slice(data_.operands.front().source, static_cast<index_t>(offset),
-                                     static_cast<index_t>(count)));
+      return array_ref<T>(
+          host_slice(first_leaf(data_), static_cast<index_t>(offset), static_cast<index_t>(count)));
     else
       return array<T, sliced<value_type, Code, code_as<index_t, Offset>, code_as<index_t, Count>>>(
           slice_term(data_, term_as<index_t>(offset), term_as<index_t>(count)));
@@ -36,7 +36,7 @@ public:
   auto operator[](const Index& index) const {
     term data = element_term(data_, term_as<index_t>(index));
     if constexpr (is_leaf<Code> && !device_scalar<Index>)
-      check_index(*data_.operands.front().source, static_cast<index_t>(index));
+      check_index(*first_leaf(data_), static_cast<index_t>(index));
     else
       data.can_fail = true;
     return scalar<loaded<T, indexed<value_type, Code, code_as<index_t, Index>>>>(std::move(data));
@@ -55,7 +55,7 @@ array<T, Code> array_in(const array<T, Code>&);
 template <class T, class Code>
 value_ptr array_value(const array<T, Code>& source) {
   if constexpr (is_leaf<Code>)
-    return term_of(source).operands.front().source;
+    return first_leaf(term_of(source));
   else
     return computed_array(evaluation<Code>::type, term_of(source));
 }
@@ -80,7 +80,7 @@ public:
   array_ref(const detail::array<Element, Code>& source) : array_ref(erase(source)) {}
 
   /// The number of elements, or the most there can be when the device or a launch decides it.
-  index_t max_size() const { return term_of(*this).operands.front().source->capacity; }
+  index_t max_size() const { return first_leaf(term_of(*this))->capacity; }
 
 private:
   template <class Element, class Code>

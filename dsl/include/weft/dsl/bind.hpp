@@ -29,7 +29,7 @@ launch_binding make_binding(const param<T>& target, const Content& content) {
   static_assert(std::is_convertible_v<const Content&, T>,
                 "weft: a param is bound to a host value that converts to its type; read a var with get()");
   const T converted = static_cast<T>(content);
-  return {term_of(target).operands.front().source, constant_bytes(std::addressof(converted), sizeof(T))};
+  return {first_leaf(term_of(target)), constant_bytes(std::addressof(converted), sizeof(T))};
 }
 
 template <class T, class Content>
@@ -38,8 +38,8 @@ launch_binding make_binding(const slot<T>& target, const Content& content) {
                 "weft: a slot is bound to a buffer or a view(...) of its own element type, and only a "
                 "slot<const T> takes an array of const");
   const array_ref<T>& bound = content;
-  const value_ptr& place = term_of(target).operands.front().source;
-  const value_ptr& elements = term_of(bound).operands.front().source;
+  const value_ptr& place = first_leaf(term_of(target));
+  const value_ptr& elements = first_leaf(term_of(bound));
   check_fits_slot(*place, *elements, alignof(T));
   return {place, elements};
 }

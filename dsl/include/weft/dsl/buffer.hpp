@@ -78,7 +78,7 @@ public:
   }
 
 private:
-  const storage& memory() const { return *term_of(*this).operands.front().source->memory; }
+  const storage& memory() const { return *first_leaf(term_of(*this))->memory; }
 };
 
 } // namespace detail

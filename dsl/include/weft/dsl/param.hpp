@@ -39,7 +39,7 @@ public:
   }
 
 private:
-  const detail::value& source() const { return *term_of(*this).operands.front().source; }
+  const detail::value& source() const { return *first_leaf(term_of(*this)); }
 };
 
 } // namespace weft

@@ -41,8 +41,8 @@ auto reduce_step(const var<T>& target, const Combine& combine, const T& identity
     return detail::reduce_step(target, combine, identity, arguments..., pass_through{});
   } else {
     auto call = detail::parse_call(arguments...);
-    call.arguments.push_back(make_argument(constant(combine)));
-    call.arguments.push_back(make_argument(constant(identity)));
+    call.arguments.add(make_argument(constant(combine)));
+    call.arguments.add(make_argument(constant(identity)));
     return call_step<reduction, T, Combine>(syntax_kind::reduce, std::move(call), value_as<T>(target));
   }
 }

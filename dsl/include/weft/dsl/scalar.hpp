@@ -67,7 +67,7 @@ template <class S>
 concept integer_scalar = scalar_like<S> && std::integral<type_of<S>>;
 
 template <class T, class S>
-term term_as(const S& source) {
+decltype(auto) term_as(const S& source) {
   if constexpr (device_scalar<S>)
     return term_of(source);
   else
@@ -89,11 +89,11 @@ scalar<applied<Function, code_of<S>...>> lift(const S&... sources) {
 
 /// `Code` over `data` as a single value, which needs `operations_for<Code>`.
 template <class Code>
-value_ptr value_of(term data) {
+value_ptr value_of(const term& data) {
   if constexpr (is_leaf<Code>)
-    return data.operands.front().source;
+    return first_leaf(data);
   else
-    return computed(evaluation<Code>::type, std::move(data), sizeof(typename Code::type));
+    return computed(evaluation<Code>::type, data, sizeof(typename Code::type));
 }
 
 template <class T, class S>

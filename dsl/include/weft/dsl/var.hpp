@@ -41,7 +41,7 @@ public:
   void set(const T& replacement) const { memory().write(&replacement, sizeof(T)); }
 
 private:
-  const detail::storage& memory() const { return *term_of(*this).operands.front().source->memory; }
+  const detail::storage& memory() const { return *first_leaf(term_of(*this))->memory; }
 };
 
 } // namespace weft

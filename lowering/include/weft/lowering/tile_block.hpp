@@ -83,9 +83,10 @@ auto cover_with(std::source_location location, const Extent&... extents) {
                 "weft: an extent must be an integer scalar; convert it with cast<index_t>(...)");
   if constexpr ((device_scalar<Extent> || ...)) {
     using code = checked_extents<code_as<index_t, Extent>...>;
-    term data{.operands = {}, .can_fail = true};
+    term data;
+    data.can_fail = true;
     ((data = join(std::move(data), term_as<index_t>(extents))), ...);
-    return tile_cover<Block, true, operations_for<code>>{value_of<code>(std::move(data)), location};
+    return tile_cover<Block, true, operations_for<code>>{value_of<code>(data), location};
   } else {
     const axes<Block::rank> known{{static_cast<index_t>(extents)...}};
     return tile_cover<Block, false, operation_set<>>{constant(known), location};

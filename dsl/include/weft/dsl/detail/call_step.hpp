@@ -33,7 +33,7 @@ struct invocation {
   using parameters = Parameters;
   using operations = Operations;
 
-  std::vector<argument_syntax> arguments;
+  argument_list arguments;
 };
 
 template <class A>
@@ -81,10 +81,10 @@ auto parse_call(const Parts&... parts) {
 
 /// The step that runs `call` as an `Operation<Leading..., Function, Parameters...>`.
 template <template <class...> class Operation, class... Leading, class Invocation>
-auto call_step(syntax_kind kind, Invocation call, value_ptr target = {}) {
+auto call_step(syntax_kind kind, Invocation call, const value_ptr& target = {}) {
   using operation = typename Invocation::template operation<Operation, Leading...>;
   return step<united<typename Invocation::operations, operation_set<operation>>>(
-      make_step(kind, operation::type, std::move(call.arguments), std::move(target)));
+      make_step(kind, operation::type, std::move(call.arguments), target));
 }
 
 } // namespace weft::detail

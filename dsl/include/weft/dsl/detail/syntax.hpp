@@ -110,15 +110,24 @@ private:
   syntax_ptr root_;
 };
 
+/// The arguments of a step that runs a function. Its members are out of line too.
+struct argument_list {
+  /// `function`, and then a copy of each of `others`.
+  argument_list(const value_ptr& function, std::initializer_list<const argument_syntax*> others);
+  argument_list(argument_list&& other) noexcept;
+  ~argument_list();
+
+  void add(argument_syntax last);
+
+  std::vector<argument_syntax> all;
+};
+
 syntax_ptr make_group(syntax_kind kind, std::vector<syntax_ptr> children);
 syntax_ptr group_of(syntax_kind kind, std::initializer_list<const syntax_holder*> parts);
-/// `function`, and then a copy of each of `others`.
-std::vector<argument_syntax> argument_list(const value_ptr& function,
-                                           std::initializer_list<const argument_syntax*> others);
 syntax_ptr make_construct(syntax_kind kind, value_ptr selector, std::vector<syntax_ptr> children,
                           std::source_location location);
-syntax_ptr make_step(syntax_kind kind, const operation_type& operation,
-                     std::vector<argument_syntax> arguments, value_ptr target = {});
+syntax_ptr make_step(syntax_kind kind, const operation_type& operation, argument_list arguments,
+                     const value_ptr& target = {});
 syntax_ptr make_native_step(std::shared_ptr<const native_step> runner, std::vector<argument_syntax> arguments,
                             std::source_location location);
 syntax_ptr make_assignment(value_ptr target, argument_syntax source, std::source_location location);

@@ -34,6 +34,14 @@ struct operand {
 
 /// The data of a scalar expression: its leaves, from left to right.
 struct term {
+  // Out of line, or they would be much of the host code in a user's file.
+  term();
+  term(const term& other);
+  term(term&& other) noexcept;
+  term& operator=(const term& other);
+  term& operator=(term&& other) noexcept;
+  ~term();
+
   std::vector<operand> operands;
   bool can_fail = false;
 };
@@ -84,6 +92,7 @@ value_ptr constant(const T& object) {
 }
 
 term leaf_term(value_ptr source);
+const value_ptr& first_leaf(const term& data);
 term join(term left, const term& right);
 
 /// Whether `divisor` may turn out zero: all but a literal that is not.
