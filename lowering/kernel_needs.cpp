@@ -9,7 +9,7 @@ kernel_choice kernels_for_node(const ir& program, const node& root) {
   return choice;
 }
 
-std::size_t frame_bytes(const ir& program, const node& root) {
+std::size_t own_frame_bytes(const ir& program, const node& part) {
   // Its own instruction, a barrier, a guard or its functions, and for a sweep its heading; a reduction
   // publishes and collects.
   constexpr std::size_t per_action = 4 * sizeof(instruction);
@@ -18,21 +18,25 @@ std::size_t frame_bytes(const ir& program, const node& root) {
   const auto add_cell = [&](cell_id held) {
     bytes += words_for(program.cells[held].size) * (word_size + sizeof(transfer));
   };
-  for_each_node(root, [&](const node& inner) {
-    bytes += inner.bodies.size() * per_action;
-    if (inner.guard != no_cell)
-      add_cell(inner.guard);
-    for (const action& doer : inner.actions) {
-      bytes += per_action + (doer.total != no_cell ? per_reduction : 0);
-      if (doer.total != no_cell)
-        add_cell(doer.total);
-      for (const argument& used : doer.arguments) {
-        bytes += sizeof(frame_offset) + (used.constant ? words_for(used.constant->size) * word_size : 0);
-        if (used.cell != no_cell)
-          add_cell(used.cell);
-      }
+  bytes += part.bodies.size() * per_action;
+  if (part.guard != no_cell)
+    add_cell(part.guard);
+  for (const action& doer : part.actions) {
+    bytes += per_action + (doer.total != no_cell ? per_reduction : 0);
+    if (doer.total != no_cell)
+      add_cell(doer.total);
+    for (const argument& used : doer.arguments) {
+      bytes += sizeof(frame_offset) + (used.constant ? words_for(used.constant->size) * word_size : 0);
+      if (used.cell != no_cell)
+        add_cell(used.cell);
     }
-  });
+  }
+  return bytes;
+}
+
+std::size_t frame_bytes(const ir& program, const node& root) {
+  std::size_t bytes = 0;
+  for_each_node(root, [&](const node& part) { bytes += own_frame_bytes(program, part); });
   return bytes;
 }
 

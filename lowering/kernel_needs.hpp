@@ -14,6 +14,8 @@ inline constexpr std::size_t frame_budget = std::size_t{24} * 1024;
 
 /// No less than what `root` adds to a frame, its reductions' scratch aside.
 std::size_t frame_bytes(const ir& program, const node& root);
+/// The same without its bodies.
+std::size_t own_frame_bytes(const ir& program, const node& part);
 /// The room that a sweep's reductions need in the frame of a block of `threads` threads.
 std::size_t reduction_scratch(const node& sweep, int threads);
 /// The same for one call of it: a value for each warp, and in a fused sweep for each thread.

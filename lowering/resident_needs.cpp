@@ -28,21 +28,32 @@ const char* obstacle(const ir& program, const node& part) {
 
 } // namespace
 
-resident_needs resident_needs_of(const ir& program, const node& root) {
-  resident_needs needs;
-  for_each_node(root, [&](const node& inner) {
-    needs.has_loop = needs.has_loop || inner.kind == node_kind::loop;
-    needs.has_branch = needs.has_branch || inner.kind == node_kind::branch;
-    needs.sweeps += inner.kind == node_kind::sweep ? 1 : 0;
-    if (const char* const cause = needs.obstacle.empty() ? obstacle(program, inner) : nullptr)
-      needs.obstacle = describe(program, inner.statement) + cause;
-  });
+resident_needs resident_survey::gather(const node& root) {
+  const bool is_leaf = root.bodies.empty();
+  if (const auto found = is_leaf ? known_.end() : known_.find(root.bodies.data()); found != known_.end())
+    return found->second;
+  const char* const cause = obstacle(program_, root);
+  resident_needs needs{.obstacle =
+                           cause != nullptr ? describe(program_, root.statement) + cause : std::string(),
+                       .kernels = is_leaf ? kernels_for_node(program_, root) : kernel_choice{},
+                       .bytes = own_frame_bytes(program_, root),
+                       .has_loop = root.kind == node_kind::loop,
+                       .has_branch = root.kind == node_kind::branch,
+                       .sweeps = root.kind == node_kind::sweep ? 1 : 0};
+  for (const block& body : root.bodies)
+    for (const node& inner : body)
+      needs = needs + gather(inner);
+  if (!is_leaf)
+    known_.emplace(root.bodies.data(), needs);
+  return needs;
+}
+
+resident_needs resident_survey::needs_of(const node& root) {
+  resident_needs needs = gather(root);
   if (root.kind == node_kind::parallel)
     needs.obstacle = "its branches are to run side by side";
   if (!needs.obstacle.empty())
     return needs;
-  needs.kernels = kernels_for_node(program, root);
-  needs.bytes = frame_bytes(program, root);
   if (!needs.kernels.possible())
     needs.obstacle =
         "its steps were erased to flows separately, so no one kernel holds them; join them with >> "
@@ -53,7 +64,7 @@ resident_needs resident_needs_of(const ir& program, const node& root) {
 }
 
 resident_needs operator+(const resident_needs& first, const resident_needs& second) {
-  return {.obstacle = {},
+  return {.obstacle = first.obstacle.empty() ? second.obstacle : first.obstacle,
           .kernels = first.kernels & second.kernels,
           .bytes = first.bytes + second.bytes,
           .has_loop = first.has_loop || second.has_loop,

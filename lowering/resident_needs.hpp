@@ -3,6 +3,7 @@
 #include "lowering/ir.hpp"
 
 #include <string>
+#include <unordered_map>
 
 namespace weft::detail {
 
@@ -17,9 +18,23 @@ struct resident_needs {
   int sweeps = 0;
 };
 
-resident_needs resident_needs_of(const ir& program, const node& root);
+/// Remembers each construct's needs, so that going down a nest takes one walk. Ask about a construct before
+/// changing anything in it.
+class resident_survey {
+public:
+  explicit resident_survey(const ir& program) : program_(program) {}
 
-/// For two parts that have no obstacle.
+  resident_needs needs_of(const node& root);
+
+private:
+  resident_needs gather(const node& root);
+
+  const ir& program_;
+  /// By the address of the construct's bodies, which stay where they are when it moves.
+  std::unordered_map<const block*, resident_needs> known_;
+};
+
+/// It has the first of their obstacles.
 resident_needs operator+(const resident_needs& first, const resident_needs& second);
 
 } // namespace weft::detail

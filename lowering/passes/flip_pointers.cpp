@@ -197,6 +197,10 @@ void flip_in_block(ir& program, const target& device, block& nodes, bool nested)
 
 } // namespace
 
-void flip_pointers(ir& program, const target& device) { flip_in_block(program, device, program.body, false); }
+void flip_pointers(ir& program, const target& device) {
+  if (std::ranges::any_of(program.statements,
+                          [](const statement& written) { return written.source->kind == syntax_kind::flip; }))
+    flip_in_block(program, device, program.body, false);
+}
 
 } // namespace weft::detail

@@ -65,7 +65,7 @@ private:
 
   /// How many small passes in a row make the loop go narrow, or 0 for never.
   index_t patience_for(const node& loop) const {
-    if (!any_action(loop, is_sized_on_device) || !resident_needs_of(program_, loop).obstacle.empty())
+    if (!any_action(loop, is_sized_on_device) || !resident_survey(program_).needs_of(loop).obstacle.empty())
       return 0;
     const double gain = saving(reckoning_with(loop, small_extent()));
     const double worst_loss = -saving(reckoning_with(loop, any_extent));

@@ -73,8 +73,8 @@ public:
 private:
   bool forced() const { return options_.loops != loop_form::automatic; }
 
-  resident_needs needs_of(const node& root) const {
-    resident_needs needs = resident_needs_of(program_, root);
+  resident_needs needs_of(const node& root) {
+    resident_needs needs = survey_.needs_of(root);
     if (options_.branches != branch_form::automatic && needs.has_branch && !(forced() && needs.has_loop))
       needs.obstacle = "the options choose another form for its branches";
     return needs;
@@ -185,6 +185,7 @@ private:
   ir& program_;
   const target& device_;
   const compile_options& options_;
+  resident_survey survey_{program_};
   bool distinct_stops_ = has_distinct_stops(program_);
 };
 
