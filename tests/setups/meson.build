@@ -29,6 +29,8 @@ foreach tool : sanitizer.found() ? ['memcheck', 'racecheck', 'initcheck', 'syncc
     exe_wrapper: [
       sanitizer, '--tool', tool, '--error-exitcode', '99', '--report-api-errors', 'no', '--require-cuda-init', 'no',
       '--prefix', '#',
+      # By default each test would start a worker on every core.
+      tool == 'racecheck' ? ['--racecheck-num-workers', '1'] : [],
     ],
     timeout_multiplier: tool == 'racecheck' ? 30 : 5,
   )

@@ -28,6 +28,9 @@ inline std::vector<setting> settings() {
       {.name = "unrolled", .options = {.loops = loop_form::unrolled, .branches = branch_form::guarded}},
       {.name = "conditional",
        .options = {.loops = loop_form::conditional, .branches = branch_form::conditional}}};
+  // Where the host drives, the last is the same as the first.
+  if (is_instrumented())
+    all.pop_back();
   std::uint64_t seed = 0;
   for (setting& one : all)
     one.options.shuffle_seed = ++seed;
