@@ -1,5 +1,6 @@
 #include "lowering/encode_frames.hpp"
 
+#include "lowering/arena_layout.hpp"
 #include "lowering/effects.hpp"
 #include "lowering/frame_writer.hpp"
 #include "lowering/kernel_needs.hpp"
@@ -20,55 +21,6 @@ namespace {
 using place = frame_writer::place;
 using label = frame_writer::label;
 
-/// The program's device memory, and where in it each temporary lives that more than one node uses.
-class arena_layout {
-public:
-  explicit arena_layout(ir& program) : program_(program) {
-    std::vector<const node*> first_users(program.cells.size());
-    for_each_node(program.body, [&](const node& user) {
-      if (user.kind != node_kind::region && user.kind != node_kind::native)
-        return;
-      for_each_cell(user, [&](cell_id used) {
-        if (first_users[used] == nullptr)
-          first_users[used] = &user;
-        if ((first_users[used] != &user || user.kind == node_kind::native) && !lasts(used))
-          program.cells[used].home = reserve(program.cells[used].size);
-      });
-    });
-  }
-
-  std::size_t reserve(std::size_t size) {
-    const std::size_t offset = bytes_.size();
-    bytes_.resize(offset + round_up(size, max_alignment));
-    return offset;
-  }
-
-  std::size_t add(const std::vector<std::byte>& contents) {
-    const std::size_t offset = reserve(contents.size());
-    std::ranges::copy(contents, bytes_.begin() + static_cast<std::ptrdiff_t>(offset));
-    return offset;
-  }
-
-  /// Whether the cell outlives a kernel.
-  bool lasts(cell_id held) const {
-    return program_.cells[held].address != nullptr || program_.cells[held].home != 0;
-  }
-
-  transfer home_of(cell_id held) const {
-    const auto address = reinterpret_cast<std::uintptr_t>(program_.cells[held].address);
-    return {.address = address != 0 ? address : program_.cells[held].home,
-            .place = 0,
-            .in_arena = address == 0,
-            .written = false};
-  }
-
-  std::vector<std::byte> take() { return std::move(bytes_); }
-
-private:
-  const ir& program_;
-  std::vector<std::byte> bytes_ = std::vector<std::byte>(sizeof(run_state));
-};
-
 class region_encoder {
 public:
   region_encoder(const ir& program, const target& device, arena_layout& arena, node& region)
@@ -81,16 +33,16 @@ public:
     const label start = frame_.new_label();
     const label leave = frame_.new_label();
     frame_.bind(start);
-    add_block({content.begin(), exit});
+    add_pass({content.begin(), exit});
     jump(leave);
     frame_.bind(halt_);
     frame_.add(opcode::halt, region_.statement);
     frame_.bind(leave);
     if (must_converge())
       add_converge();
-    add_block({exit, content.end()});
-    frame_.bind(end_);
-    frame_.add(opcode::end, region_.statement);
+    const bool sets_condition = is_scalar(content.back(), opcode::set_condition);
+    add_block({exit, content.end() - (sets_condition ? 1 : 0)});
+    add_end(sets_condition ? &content.back().actions.front() : nullptr);
 
     add_transfers();
     const std::vector<std::byte> image = frame_.finish(header(), start, halt_);
@@ -107,11 +59,14 @@ public:
 private:
   bool alone() const { return region_.team.kind == team_kind::one_block; }
 
+  bool writes_back() const {
+    return done_.uses_record ||
+           ranges::any_of(done_.cells_written, [&](cell_id set) { return arena_.lasts(set); });
+  }
+
   /// A block may write back only what no other block is still to load.
   bool must_converge() const {
-    return !alone() && (region_.resident || done_.uses_record ||
-                        ranges::any_of(done_.cells_written, [&](cell_id set) { return arena_.lasts(set); }) ||
-                        any_action(region_, [](const action& doer) {
+    return !alone() && (region_.resident || writes_back() || any_action(region_, [](const action& doer) {
                           return doer.code == opcode::converge || doer.total != no_cell;
                         }));
   }
@@ -119,6 +74,7 @@ private:
   frame_header header() {
     frame_header made{};
     made.team = region_.team.kind;
+    made.polls = any_action(region_, [](const action& doer) { return doer.code == opcode::poll; });
     made.alone = alone();
     made.watched_stops = region_.watched_stops;
     made.own_stop = region_.own_stop;
@@ -196,6 +152,14 @@ private:
 
   void add_converge() { frame_.add(opcode::converge, region_.statement, {frame_writer::at(end_)}); }
 
+  void add_end(const action* setter) {
+    std::vector<place> operands{{.offset = writes_back() || setter != nullptr ? 1U : 0U}};
+    if (setter != nullptr)
+      operands.insert(operands.end(), {place_of(setter->arguments[0]), place_of(setter->arguments[1])});
+    frame_.bind(end_);
+    frame_.add(opcode::end, region_.statement, std::move(operands));
+  }
+
   frame_writer::entry& add_barrier(statement_id owner, bool has_arrived = false) {
     return frame_.add(
         opcode::barrier, owner,
@@ -246,7 +210,7 @@ private:
 
   void add_node(const node& current) {
     if (current.kind == node_kind::scalar)
-      add_scalar(current.actions.front());
+      add_scalar(current);
     else if (current.kind == node_kind::sweep)
       add_sweep(current, {});
     else if (current.kind == node_kind::loop)
@@ -257,7 +221,8 @@ private:
       std::ranges::for_each(current.bodies, [&](const block& branch) { add_block(branch); });
   }
 
-  void add_scalar(const action& doer) {
+  void add_scalar(const node& scalar) {
+    const action& doer = scalar.actions.front();
     if (doer.code == opcode::converge) {
       add_converge();
       return;
@@ -271,7 +236,7 @@ private:
     if (votes && doer.code == opcode::call)
       frame_.add(opcode::report, doer.statement).votes = true;
     // Alone, a barrier waits for nothing. It lets the CPU executor turn to a parallel branch.
-    if (doer.code == opcode::poll && (doer.arguments.front().number & watches_siblings) != 0 && alone())
+    if (is_poll(scalar) && (poll_flags_of(scalar) & watches_siblings) != 0 && alone())
       add_barrier(doer.statement);
   }
 
@@ -392,6 +357,7 @@ private:
     add_rest();
   }
 
+  /// Adds a loop's pass, or a kernel's share of one.
   void add_pass(std::span<const node> pass) {
     const std::optional<poll_detour> detour = find_detour(pass);
     if (!detour) {

@@ -1,6 +1,7 @@
 lowering_includes = include_directories('include')
 lowering_sources = files(
   'alias_classes.cpp',
+  'arena_layout.cpp',
   'build_ir.cpp',
   'builtin_kernel.cu',
   'cost_model.cpp',

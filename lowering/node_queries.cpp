@@ -24,10 +24,6 @@ bool copies_count(const node& first, const node& second) {
 
 block::iterator end_before_poll(block& pass) { return pass.end() - (is_poll(pass.back()) ? 1 : 0); }
 
-bool can_stop(const node& root) {
-  return any_action(root, [](const action& doer) { return doer.can_stop; });
-}
-
 bool has_conditional_node(const node& root) {
   if (root.kind != node_kind::parallel)
     return root.kind == node_kind::branch || root.kind == node_kind::loop;
@@ -55,7 +51,7 @@ bool has_distinct_stops(const ir& program) {
   for_each_node(program.body, [&](const node& parallel) {
     if (parallel.kind == node_kind::parallel)
       for (const block& branch : parallel.bodies)
-        bits += any_action(branch, [](const action& doer) { return doer.can_stop; }) ? 1 : 0;
+        bits += can_stop(branch) ? 1 : 0;
   });
   return bits <= stop_bits;
 }

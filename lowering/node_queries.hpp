@@ -15,7 +15,6 @@ unsigned poll_flags_of(const node& poll);
 bool copies_count(const node& first, const node& second);
 /// The end of a loop's `pass`, but before its poll.
 block::iterator end_before_poll(block& pass);
-bool can_stop(const node& root);
 /// Whether `root` is or holds a branch or a loop that no kernel runs.
 bool has_conditional_node(const node& root);
 bool reduces(const node& sweep);
@@ -23,6 +22,12 @@ bool reduces(const node& sweep);
 bool same_extent(const action& first, const action& second);
 /// The largest extent of the sweeps in `nodes`, or 0.
 index_t most_elements(const block& nodes);
+
+/// `root` is a node or a block.
+template <class Node>
+bool can_stop(const Node& root) {
+  return any_action(root, [](const action& doer) { return doer.can_stop; });
+}
 
 /// The highest priority of the steps in `root`, which is a node or a block.
 template <class Node>

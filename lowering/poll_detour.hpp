@@ -7,7 +7,7 @@
 
 namespace weft::detail {
 
-/// A resident loop's pass in four parts, of which the usual pass leaves out `rare`.
+/// A loop's pass, or a kernel's share of one, in four parts, of which the usual pass leaves out `rare`.
 struct poll_detour {
   /// Ends with the instruction that counts the pass, which decides on the detour.
   std::span<const node> before;
@@ -20,7 +20,7 @@ struct poll_detour {
   bool is_timed;
 };
 
-/// Returns nothing where every pass has to poll.
+/// Returns nothing where there is no poll, or every pass has to make it.
 std::optional<poll_detour> find_detour(std::span<const node> pass);
 
 } // namespace weft::detail

@@ -20,6 +20,7 @@ struct host_machine {
                   .threads = static_cast<int>(kernel.parameters.kernel.blockDim.x),
                   .block = 0,
                   .blocks = kernel.parameters.kernel.gridDim.x};
+  std::uint32_t clock = 0;
   unsigned departures = 0;
   bool stop_voted = false;
   bool early_vote = false;
@@ -39,14 +40,11 @@ struct host_machine {
   }
 
   static int warps() { return 1; }
-  /// Due half of the time in tests, so that both ways past a poll are taken.
-  std::uint32_t cycles_since_poll(const frame_header& /*header*/) const {
-    return !context.shuffles || context.random() % 2 == 0 ? due_age : 0;
-  }
+  /// In tests a poll is not always due, so that both ways through a pass are taken.
+  std::uint32_t cycles() { return clock += !context.shuffles || context.random() % 2 == 0 ? due_age : 0; }
   std::uint32_t next_stride(const frame_header& /*header*/) const {
     return context.shuffles ? static_cast<std::uint32_t>(context.random() % 3) + 1 : 1;
   }
-  static std::uint32_t cycles() { return 0; }
   void arrive(const frame_header& /*header*/, bool stops) { early_vote = early_vote || stops; }
   void set_condition(unsigned chosen) const { context.handles[kernel.handle] = chosen; }
 
@@ -95,6 +93,8 @@ private:
     const frame_view frame = frame_of(block);
     load_scalars(frame, machine_.launch, 0, 1);
     frame.header().leader = block == 0;
+    if (frame.header().polls)
+      date_polls(frame.header(), machine_);
     places_[block] = first_instruction(frame.header());
   }
 
@@ -116,8 +116,7 @@ private:
         run_collect(here, machine_);
         break;
       case opcode::end:
-        if (here.header().leader)
-          store_scalars(here, machine_.launch, 0, 1);
+        run_end(here, machine_, 0, 1);
         at = ended;
         break;
       default:

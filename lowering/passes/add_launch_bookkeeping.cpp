@@ -1,10 +1,10 @@
+#include "lowering/node_queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 namespace weft::detail {
 
 void add_launch_bookkeeping(ir& program, const std::vector<cell_id>& totals) {
-  program.keeps_records = !program.parameters.empty() ||
-                          any_action(program.body, [](const action& doer) { return doer.can_stop; });
+  program.keeps_records = !program.parameters.empty() || can_stop(program.body);
   if (!program.keeps_records)
     return;
 

@@ -45,7 +45,7 @@ private:
     std::uint64_t added = 0;
     for (block& body : current.bodies) {
       const bool parallel = current.kind == node_kind::parallel;
-      const bool needs_bit = parallel && any_action(body, [](const action& doer) { return doer.can_stop; });
+      const bool needs_bit = parallel && can_stop(body);
       // After a stop, a conditional's setter chooses no body, except that an IF cannot avoid its ELSE.
       const bool is_else =
           current.kind == node_kind::branch && !current.is_switch && &body != &current.bodies.front();

@@ -63,6 +63,7 @@ touches place_in_pass(node& loop, const touches& all, block& before) {
     flags |= shares_barrier;
     pass.push_back(std::move(*poll));
   } else if (is_paced) {
+    flags |= paced;
     before.push_back(pace_node(pace_phase::start, owner));
     pass.insert(pass.end(), {barrier_node(owner), pace_node(pace_phase::propose, owner), std::move(*poll),
                              barrier_node(owner), pace_node(pace_phase::adopt, owner)});

@@ -38,6 +38,31 @@ TEST_CASE("a cancelled loop finishes the pass, also past the reduction whose bar
   });
 }
 
+TEST_CASE("a cancelled loop leaves its counters at its pass count, however a pass ends") {
+  const buffer<index_t> counts(test_device(), 3000);
+  const var<index_t> first(test_device());
+  const var<index_t> second(test_device());
+  const auto pass = each(inout(counts), increment{});
+  flow loop;
+  SUBCASE("with no test") { loop = loop_while(true, pass).counting(first).counting(second); }
+  SUBCASE("with a break") {
+    loop = loop_while(true, pass >> break_if(first < 0)).counting(first).counting(second);
+  }
+  SUBCASE("with a test of an element") {
+    loop = do_while(pass, counts[2999] > 0).counting(first).counting(second);
+  }
+  under_each_setting(fill(counts, 0) >> loop.named("count"), [&](const program& endless) {
+    const launch_handle launch = endless.launch(timeout(patience));
+    wait_for_passes(launch, 1);
+    launch.cancel();
+    const run_report report = launch.wait();
+    CHECK(report.outcome == run_outcome::cancelled);
+    CHECK(counts.to_host() == std::vector<index_t>(3000, report.passes("count")));
+    CHECK(first.get() == report.passes("count"));
+    CHECK(second.get() == report.passes("count"));
+  });
+}
+
 TEST_CASE_FIXTURE(counter, "each launch has its own result, which it gives every time") {
   const launch_handle first = compiled.launch(bind(passes, 3));
   const launch_handle failed = compiled.launch(bind(passes, 4), bind(fails, true));

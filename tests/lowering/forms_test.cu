@@ -1,4 +1,5 @@
 // Which form each construct gets, and what `explain` says about it.
+#include "lowering/poll_detour.hpp"
 #include "support/lowered.hpp"
 
 using namespace weft;
@@ -147,6 +148,24 @@ TEST_CASE_FIXTURE(arrays, "a loop that needs barriers only to be cancelled has o
   CHECK(paces(fill(a, v)));
   CHECK_FALSE(paces(there() >> back()));
   CHECK_FALSE(paces(when(v, fill(a, v))));
+}
+
+TEST_CASE_FIXTURE(arrays, "the usual pass leaves the poll out, unless a parallel branch may stop it") {
+  const auto detours = [](const flow& work, loop_form form) {
+    int count = 0;
+    const lowered result(work, {.loops = form});
+    for_each_node(result.plan.program.body, [&](const detail::node& holder) {
+      for (const detail::block& body : holder.bodies)
+        count += detail::find_detour(body) ? 1 : 0;
+    });
+    return count;
+  };
+  const flow loop = loop_while(v, there() >> back());
+  for (const loop_form form : {loop_form::one_block, loop_form::cluster, loop_form::conditional}) {
+    CHECK(detours(loop, form) == 1);
+    CHECK(detours(parallel(loop, arrays().download()), form) == 0);
+  }
+  CHECK(detours(repeat(1000, fill(a, v)), loop_form::grid) == 1);
 }
 
 TEST_CASE("a small loop takes a grid if its blocks need no barrier, and else one block") {

@@ -1,1 +1,1 @@
-test_programs += {'lowering': {'sources': files('forms_test.cu', 'graph_test.cu'), 'suites': ['unit']}}
+test_programs += {'lowering': {'sources': files('forms_test.cu', 'graph_test.cu', 'polls_test.cpp'), 'suites': ['unit']}}

@@ -59,7 +59,7 @@ public:
     return wait_for_seconds(detail::seconds_in(limit));
   }
 
-  /// The pass counts that the device last published. A running loop does so about every 250 µs.
+  /// The pass counts that the device last published. A running loop does so every 400 to 800 µs.
   run_progress progress() const;
 
   /// Asks the launch's loops to stop after a pass, and returns at once. It calls no CUDA, and does nothing to

@@ -48,13 +48,13 @@ enum class opcode : std::uint8_t {
   pace,           // pace_phase
   report,         //
   halt,           //
-  set_condition,  // value, value after a stop
+  set_condition,  // value, value after a stop; a frame has these in its `end`
   converge,       // where the blocks that leave go
   // All of its threads run these.
   sweep,   // tiling, the number of calls; the calls follow, and the last leads to the first
   barrier, // whether a poll has arrived for it, team_kind
   collect, // as for publish
-  end,     //
+  end,     // whether anything has to leave the frame, then as for any set_condition
 };
 
 enum poll_flags : std::uint8_t {
@@ -64,14 +64,16 @@ enum poll_flags : std::uint8_t {
   arrives_early = 2,
   /// The vote is cast at the barrier of the pass's last reduction, so the pass needs none at its end.
   shares_barrier = 4,
+  /// It stands in a meeting that `pace` has timed: barrier, proposal, poll, barrier, adoption.
+  paced = 8,
 };
 
 /// A loop that needs barriers only to be stopped has two every few passes. Between them the leader proposes
 /// how many passes go before the next two, from the time that the slowest block took. All then adopt that.
 enum class pace_phase : std::uint8_t { start, propose, adopt };
 
-/// The usual pass of a resident loop holds no poll. The instruction that starts its closing scalar work takes
-/// a *detour* to a copy that has one, after this many cycles or when the blocks are to meet.
+/// A poll reads the time only after this many cycles. Where it can, the usual pass holds no poll at all: its
+/// `next_pass` or last `publish` takes a *detour* to one when it is due, or when the blocks are to meet.
 inline constexpr std::uint32_t due_age = 1U << 18;
 inline constexpr int detour_operand = 6;
 inline constexpr int timed_operand = 7;
@@ -123,6 +125,8 @@ struct alignas(16) frame_header {
   frame_offset transfers;
   std::uint16_t transfer_count;
   team_kind team;
+  /// Whether any pass ends in this kernel, and so `timed_at` matters.
+  bool polls;
   /// Where the team's `meeting_point` is in the arena.
   std::uint64_t meeting;
   /// The kernel does nothing if one of these bits of `run_state::stops` is set, and sets its own on a stop.
@@ -144,7 +148,8 @@ struct alignas(16) frame_header {
   std::uint64_t paced_at;
   /// The low word of the pass count at the next meeting.
   std::uint32_t meeting_pass;
-  /// The multiprocessor's clock when a poll last read the time.
+  /// The multiprocessor's clock when a poll, or the kernel's start, last read the time. In a paced loop, the
+  /// pass count that is `due_age` short of the next meeting.
   std::uint32_t timed_at;
   /// Where the first thread has sent the others.
   std::uint32_t current;

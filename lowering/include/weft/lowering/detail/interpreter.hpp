@@ -68,6 +68,19 @@ WEFT_DETAIL_INLINE void run_shape_instruction(const site& here, opcode code, con
 }
 
 template <class Machine>
+WEFT_DETAIL_INLINE bool poll_is_due(const frame_header& header, Machine& machine) {
+  const std::uint32_t timed_at = header.timed_at;
+  return machine.cycles() - timed_at >= due_age;
+}
+
+/// As a kernel starts: makes its first poll due at once only if the launch's last one is long enough ago.
+template <class Machine>
+WEFT_DETAIL_INLINE void date_polls(frame_header& header, Machine& machine) {
+  const bool is_late = machine.now() - header.polled_at >= poll_interval_nanoseconds;
+  header.timed_at = machine.cycles() - (is_late ? due_age : 0);
+}
+
+template <class Machine>
 WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
   frame_header& header = here.header();
   const auto phase = static_cast<pace_phase>(here.number(0));
@@ -75,6 +88,7 @@ WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
   if (phase != pace_phase::propose) {
     header.stride = phase == pace_phase::start ? 1 : load_shared_word(proposed);
     header.meeting_pass = (phase == pace_phase::start ? 0 : header.meeting_pass) + header.stride;
+    header.timed_at = header.meeting_pass - due_age;
     header.paced_at = machine.now();
   } else if (header.leader) {
     store_shared_word(proposed, machine.next_stride(header));
@@ -85,13 +99,7 @@ WEFT_DETAIL_INLINE void run_pace(const site& here, Machine& machine) {
 template <class Machine>
 WEFT_DETAIL_INLINE void run_launch_instruction(const site& here, opcode code, Machine& machine) {
   frame_header& header = here.header();
-  if (code == opcode::set_condition) {
-    const unsigned chosen = header.stopped ? here.read<unsigned>(1) : here.read<unsigned>(0);
-    if (header.leader && machine.launch.condition != nullptr)
-      *machine.launch.condition = chosen;
-    else if (header.leader)
-      machine.set_condition(chosen);
-  } else if (code == opcode::begin_launch) {
+  if (code == opcode::begin_launch) {
     ++header.launch;
     header.polled_at = machine.now();
     header.began_launch = true;
@@ -150,7 +158,7 @@ WEFT_DETAIL_INLINE std::byte* totals_row(const site& here, const kernel_argument
 template <class Machine>
 WEFT_DETAIL_INLINE unsigned run_publish(const site& here, Machine& machine) {
   const thread_place& me = machine.me;
-  const bool due = machine.cycles_since_poll(here.header()) >= due_age;
+  const bool due = poll_is_due(here.header(), machine);
   const unsigned own = me.block * here.number(5);
   void* const result = me.blocks == 1
                            ? &here.cell<std::byte>(3)
@@ -175,7 +183,7 @@ template <class Machine>
 WEFT_DETAIL_INLINE void run_poll(const site& here, Machine& machine) {
   frame_header& header = here.header();
   const unsigned flags = here.number(0);
-  const bool due = (flags & arrives_early) == 0 || machine.cycles_since_poll(header) >= due_age;
+  const bool due = (flags & paced) != 0 || poll_is_due(header, machine);
   if (due)
     header.timed_at = machine.cycles();
   const bool stops = (due || (flags & watches_siblings) != 0) && header.leader &&
@@ -194,14 +202,13 @@ WEFT_DETAIL_INLINE unsigned run_next_pass(const site& here, Machine& machine) {
   const index_t count = here.read<index_t>(1);
   const index_t limit = here.read<index_t>(2);
   const index_t total = here.read<index_t>(4);
-  const std::uint32_t meeting_pass = here.header().meeting_pass;
-  const std::uint32_t cycles = machine.cycles_since_poll(here.header());
+  const std::uint32_t timed_at = here.header().timed_at;
+  const std::uint32_t cycles = machine.cycles();
   here.cell<unsigned>(0) = count + step < limit ? 1 : 0;
   here.cell<index_t>(4) = total + step;
   here.cell<index_t>(1) = here.cell<index_t>(5) = count + step;
-  const bool due = here.number(timed_operand) != 0 ? cycles >= due_age
-                                                   : static_cast<std::uint32_t>(count + step) == meeting_pass;
-  return due ? here.number(detour_operand) : 0;
+  const auto reached = here.number(timed_operand) != 0 ? cycles : static_cast<std::uint32_t>(count + step);
+  return reached - timed_at >= due_age ? here.number(detour_operand) : 0;
 }
 
 /// Runs instructions on one thread from `here`, and returns where the block goes on together.
@@ -239,6 +246,22 @@ WEFT_DETAIL_INLINE unsigned run_serial(site here, Machine& machine) {
     here = site(here, failed ? here.on_stop() : next);
   } while (here.code() < opcode::sweep);
   return here.at();
+}
+
+/// All threads call it. The last sets the condition, while the first ones write the scalars back.
+template <class Machine>
+WEFT_DETAIL_INLINE void run_end(const site& here, Machine& machine, int rank, int threads) {
+  const frame_header& header = here.header();
+  if (!header.leader || (here.number(0) == 0 && !header.stopped))
+    return;
+  if (rank == threads - 1 && here.number(1) != 0) {
+    const unsigned chosen = header.stopped ? here.read<unsigned>(2) : here.read<unsigned>(1);
+    if (machine.launch.condition != nullptr)
+      *machine.launch.condition = chosen;
+    else
+      machine.set_condition(chosen);
+  }
+  store_scalars(here, machine.launch, rank, threads);
 }
 
 /// What a block learns when it has converged: whether it was the `last`, and whether any block `stops`.

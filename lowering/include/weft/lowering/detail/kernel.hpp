@@ -29,10 +29,6 @@ struct device_thread {
 
   /// The cycle counter is far quicker to read than the time, but means nothing to the next kernel.
   static __device__ __forceinline__ std::uint32_t cycles() { return static_cast<std::uint32_t>(clock()); }
-  static __device__ __forceinline__ std::uint32_t cycles_since_poll(const frame_header& header) {
-    const std::uint32_t timed_at = header.timed_at;
-    return cycles() - timed_at;
-  }
 
   static __device__ __forceinline__ std::uint64_t now() {
     std::uint64_t nanoseconds = 0;
@@ -40,14 +36,13 @@ struct device_thread {
     return nanoseconds;
   }
 
-  /// As many passes as, at the speed of the latest, end one and a half poll intervals after the last poll.
-  /// With one, a meeting that came a little early would be in vain. Called just before this meeting's poll.
+  /// As many passes as, at the speed of the latest, end two poll intervals after the last poll. With one, a
+  /// meeting that came a little early would be in vain. Called just before this meeting's poll.
   static __device__ __forceinline__ std::uint32_t next_stride(const frame_header& header) {
-    constexpr float most_passes = 1024;
+    constexpr float most_passes = 2048;
     const std::uint64_t time = now();
     const std::uint64_t age = time - header.polled_at;
-    const std::uint64_t left =
-        3 * poll_interval_nanoseconds / 2 - (age < poll_interval_nanoseconds ? age : 0);
+    const std::uint64_t left = 2 * poll_interval_nanoseconds - (age < poll_interval_nanoseconds ? age : 0);
     const auto passes =
         __fdividef(static_cast<float>(left * header.stride), static_cast<float>(time - header.paced_at));
     return static_cast<std::uint32_t>(fminf(passes + 1, most_passes));
@@ -140,6 +135,8 @@ __device__ __forceinline__ void run_kernel(const kernel_arguments& launch) {
       .rank = rank, .threads = static_cast<int>(blockDim.x), .block = block, .blocks = gridDim.x};
   const Machine machine{device_thread{.launch = launch, .me = me}};
   load_frame(frame, launch);
+  if (rank == 0 && header.polls)
+    date_polls(header, machine);
   // Code runs slowly the first time, so a kernel sets its first sweep up before it waits.
   site here(frame, first_instruction(header));
   if (launch.scalars_are_ready && here.code() != opcode::sweep)
@@ -190,14 +187,13 @@ __device__ __forceinline__ void run_kernel(const kernel_arguments& launch) {
     }
     // Most of the time such a poll only arrives. Another warp can do that, while the first does scalar work.
     const site after_poll(frame, here.successor());
-    if (__syncthreads_or(rank == 0 && machine.cycles_since_poll(header) >= due_age ? 1 : 0) == 0) {
+    if (__syncthreads_or(rank == 0 && poll_is_due(header, machine) ? 1 : 0) == 0) {
       if (rank == me.threads - 1)
         arrive_in_grid(header, launch, false);
       here = after_poll;
     }
   }
-  if (header.leader)
-    store_scalars(frame, launch, rank, machine.me.threads);
+  run_end(here, machine, rank, me.threads);
 }
 
 /// The kernel of an expression.
