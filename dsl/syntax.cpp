@@ -183,6 +183,10 @@ syntax_ptr without_guard(const syntax_ptr& node) {
   return changed(node, [](syntax& copy) { copy.unguarded = true; });
 }
 
+syntax_ptr with_speculation(const syntax_ptr& node) {
+  return changed(node, [](syntax& copy) { copy.speculative = true; });
+}
+
 syntax_ptr with_loop_setting(const syntax_ptr& node, std::vector<value_ptr> loop_syntax::* setting,
                              value_ptr added) {
   return changed(node, [&](syntax& copy) { (copy.loop.*setting).push_back(std::move(added)); });

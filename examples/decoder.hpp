@@ -15,7 +15,8 @@
 
 namespace examples {
 
-/// Makes the step `target = matrix * source`.
+/// Makes the step `target = matrix * source`. Only the rest of the pass reads `target`, so it may run in
+/// vain.
 using product_maker = std::function<weft::flow(
     const weft::buffer<float>& matrix, const weft::buffer<float>& source, const weft::buffer<float>& target)>;
 
@@ -35,7 +36,8 @@ struct cublas_product {
     };
     return capture(scratch(cublas_handle::workspace_bytes), static_cast<int>(target.size()),
                    static_cast<int>(source.size()), reads(matrix), reads(source), writes(target), multiply)
-        .declared();
+        .declared()
+        .speculative();
   }
 };
 #endif

@@ -23,6 +23,11 @@ int count_launches(const block& nodes) {
   return count;
 }
 
+bool can_speculate(const action& work) {
+  return std::holds_alternative<step_node>(work.native) && !tests_gate(work) &&
+         std::ranges::all_of(work.arguments, [](const argument& given) { return given.constant != nullptr; });
+}
+
 } // namespace
 
 bool tests_gate(const action& work) {
@@ -30,20 +35,27 @@ bool tests_gate(const action& work) {
   return step != nullptr && step->step->traits.tests_gate;
 }
 
-std::optional<std::string> guard_obstacle(const ir& program, const block& nodes) {
+bool may_run_in_vain(const ir& program, const action& work) {
+  return program.statements[work.statement].source->speculative && can_speculate(work);
+}
+
+std::optional<std::string> guard_obstacle(const ir& program, const block& nodes, node_kind construct) {
+  const bool speculates = construct == node_kind::loop;
   for (const node& current : nodes) {
     if (current.kind == node_kind::branch || current.kind == node_kind::loop)
       return describe(program, current.statement) + " is a conditional node";
-    if (current.kind == node_kind::native && !tests_gate(current.actions.front()))
+    if (current.kind == node_kind::native && !tests_gate(current.actions.front()) &&
+        !(speculates && may_run_in_vain(program, current.actions.front())))
       return describe(program, current.statement) +
-             " is not one of weft's kernels, so it cannot test a guard";
+             " is not one of weft's kernels, so it cannot test a guard" +
+             (speculates && can_speculate(current.actions.front()) ? "; see .speculative()" : "");
     if (current.kind != node_kind::parallel)
       continue;
     // Each copy of such a branch would need another bit of `run_state::stops`.
     if (can_stop(current))
       return describe(program, current.statement) + " has a branch that loops or may fail";
     for (const block& branch : current.bodies)
-      if (auto inner = guard_obstacle(program, branch))
+      if (auto inner = guard_obstacle(program, branch, construct))
         return inner;
   }
   return std::nullopt;

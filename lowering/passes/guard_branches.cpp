@@ -8,7 +8,7 @@ namespace {
 std::optional<std::string> obstacle(const ir& program, const node& branch, bool forced) {
   int kernels = 0;
   for (const block& arm : branch.bodies) {
-    if (auto reason = guard_obstacle(program, arm))
+    if (auto reason = guard_obstacle(program, arm, node_kind::branch))
       return reason;
     kernels += arm.empty() ? 0 : count_kernels(arm);
   }

@@ -22,7 +22,8 @@ public:
     out.reserve(nodes.size());
     bool in_guard = false;
     for (node& current : nodes) {
-      const bool unguarded = !current.actions.empty() && current.actions.front().unguarded;
+      const bool unguarded = !current.actions.empty() && (current.actions.front().unguarded ||
+                                                          may_run_in_vain(program_, current.actions.front()));
       current.watched_stops = unguarded ? 0 : watched;
       current.own_stop = own;
       if (current.kind == node_kind::native && current.watched_stops != 0 &&

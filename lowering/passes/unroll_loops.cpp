@@ -62,7 +62,7 @@ public:
 
 private:
   std::optional<std::string> obstacle(const block& pass) const {
-    if (auto reason = guard_obstacle(program_, pass))
+    if (auto reason = guard_obstacle(program_, pass, node_kind::loop))
       return reason;
     if (count_kernels(pass) > kernels_a_turn * (forced_ ? most_copies : 1))
       return "its body has many kernels already";

@@ -93,6 +93,7 @@ struct syntax {
   std::string message;
   bool opaque = false;
   bool unguarded = false;
+  bool speculative = false;
 };
 
 /// What every expression holds. Its members are out of line, which keeps a long expression quick to compile.
@@ -143,6 +144,7 @@ syntax_ptr with_kernels(const syntax_ptr& node, const kernel_list& kernels);
 syntax_ptr with_opacity(const syntax_ptr& node, bool opaque);
 syntax_ptr with_priority(const syntax_ptr& node, priority urgency);
 syntax_ptr without_guard(const syntax_ptr& node);
+syntax_ptr with_speculation(const syntax_ptr& node);
 syntax_ptr with_loop_setting(const syntax_ptr& node, std::vector<value_ptr> loop_syntax::* setting,
                              value_ptr added);
 

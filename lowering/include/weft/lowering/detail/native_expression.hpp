@@ -25,6 +25,11 @@ public:
   /// A copy that runs even after a failure or a cancellation before it. This lets work that CUDA forbids in
   /// a conditional node follow a loop.
   native_expression unguarded() const { return native_expression(without_guard(syntax_of(*this))); }
+
+  /// A copy that may also run in vain: in a pass that its loop does not make, or after a failure or a
+  /// cancellation. Only later steps of the same pass can rely on what it writes. Its loop can then be
+  /// unrolled.
+  native_expression speculative() const { return native_expression(with_speculation(syntax_of(*this))); }
 };
 
 /// The step that `runner` runs, with `arguments` from `to_argument` as its operands. Its accesses count as
