@@ -203,11 +203,11 @@ WEFT_DETAIL_INLINE unsigned run_next_pass(const site& here, Machine& machine) {
   const index_t limit = here.read<index_t>(2);
   const index_t total = here.read<index_t>(4);
   const std::uint32_t timed_at = here.header().timed_at;
-  const std::uint32_t cycles = machine.cycles();
+  const std::uint32_t reached =
+      here.number(timed_operand) != 0 ? machine.cycles() : static_cast<std::uint32_t>(count + step);
   here.cell<unsigned>(0) = count + step < limit ? 1 : 0;
   here.cell<index_t>(4) = total + step;
   here.cell<index_t>(1) = here.cell<index_t>(5) = count + step;
-  const auto reached = here.number(timed_operand) != 0 ? cycles : static_cast<std::uint32_t>(count + step);
   return reached - timed_at >= due_age ? here.number(detour_operand) : 0;
 }
 
