@@ -183,8 +183,9 @@ private:
                                .capacity = work.capacities[call.operands.size()]});
     call.scratch = arena_ + plan_.scratch_offset() + work.scratch_offset;
     call.scratch_size = work.scratch_size;
-    call.entry = {.guard = source.guard == no_cell ? nullptr
-                                                   : static_cast<const unsigned*>(pointer_to(source.guard)),
+    // A speculative step runs in vain on the CPU too, so that a test there finds a wrong mark.
+    const bool is_guarded = source.guard != no_cell && work.step->traits.tests_gate;
+    call.entry = {.guard = is_guarded ? static_cast<const unsigned*>(pointer_to(source.guard)) : nullptr,
                   .stops = reinterpret_cast<const std::uint64_t*>(arena_ + offsetof(run_state, stops)),
                   .watched_stops = source.watched_stops};
     return call;

@@ -49,6 +49,17 @@ TEST_CASE_FIXTURE(tripling, "a failure ends a loop around a speculative step") {
                      });
 }
 
+TEST_CASE_FIXTURE(tripling, "a step that must not be speculative shows it on either device") {
+  const param<int> passes;
+  const auto total_after_no_pass = [&](const flow& body) {
+    compile(test_device(), fill(sums, 1) >> repeat(passes, body), {.loops = loop_form::unrolled})
+        .run(bind(passes, 0));
+    return sums.to_host().back();
+  };
+  CHECK(total_after_no_pass(scan(sums, sums)) == 1);
+  CHECK(total_after_no_pass(scan(sums, sums).speculative()) == 2);
+}
+
 TEST_CASE("a loop is unrolled around a speculative step with fixed operands, and a branch is not" *
           cpu_only()) {
   const tripling data(cpu());
