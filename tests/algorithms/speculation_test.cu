@@ -10,7 +10,7 @@ namespace {
 
 struct add_last {
   static constexpr bool runs_on_cpu = true;
-  WEFT_FN void operator()(index_t& value, span<const index_t> sums) const { value += sums[1]; }
+  WEFT_FN void operator()(index_t& value, weft::span<const index_t> sums) const { value += sums[1]; }
 };
 
 /// Each pass triples the values, if they are equal.
