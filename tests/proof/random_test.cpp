@@ -167,6 +167,11 @@ private:
       return compile(place.owner(), work, chosen.options);
     };
     verdict result = run_trial(source, place, build);
+    // One program's fault fails all that are running, and leaves nothing to shrink with.
+    if (result.difference.find("context is lost") != std::string::npos) {
+      add_report(heading + ": " + result.difference);
+      return false;
+    }
     if (!result.difference.empty()) {
       if (traces_)
         std::cerr << "# shrinking " + heading + ": " + result.difference + "\n";
