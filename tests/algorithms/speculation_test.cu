@@ -25,6 +25,9 @@ struct tripling {
   var<int> count;
 };
 
+/// More than a turn of an unrolled loop holds.
+const int pass_counts = unless_instrumented(20, 10);
+
 __global__ void count_runs(int* runs) { ++*runs; }
 
 } // namespace
@@ -34,7 +37,7 @@ TEST_CASE_FIXTURE(tripling, "a speculative step changes nothing that its loop's 
   under_each_setting(fill(values, 1) >> loop_while(count < passes, pass()).counting(count).named("triple"),
                      [&](const program& compiled) {
                        index_t power = 1;
-                       for (int wanted = 0; wanted < 20; ++wanted, power *= 3) {
+                       for (int wanted = 0; wanted < pass_counts; ++wanted, power *= 3) {
                          CHECK(compiled.run(bind(passes, wanted)).passes("triple") == wanted);
                          CHECK(values.to_host() == std::vector{power, power});
                        }
@@ -88,7 +91,7 @@ TEST_CASE("a speculative kernel runs in vain for less than one turn of its unrol
   under_each_setting(assign(runs, 0) >>
                          repeat(passes, launch_kernel(count_runs, {}, runs).declared().speculative()),
                      [&](const program& compiled) {
-                       for (int wanted = 0; wanted < 20; ++wanted) {
+                       for (int wanted = 0; wanted < pass_counts; ++wanted) {
                          compiled.run(bind(passes, wanted));
                          CHECK(runs.get() >= wanted);
                          CHECK(runs.get() <= wanted + 7);

@@ -58,20 +58,21 @@ TEST_CASE("reduce combines structs, and may write elements as it goes") {
 
 TEST_CASE("a loop whose only barrier is a reduction's sees each pass's total") {
   const index_t size = 6000;
+  const int passes = unless_instrumented(50, 10);
   const buffer<std::uint32_t> a(test_device(), size);
   const var<std::uint32_t> total(test_device());
   const auto mix = [] WEFT_FN(std::uint32_t& x, std::uint32_t last) { return x = x * 3 + last; };
 
   std::vector<std::uint32_t> expected = iota<std::uint32_t>(size);
   std::uint32_t last = 1;
-  for (int pass = 0; pass < 50; ++pass) {
+  for (int pass = 0; pass < passes; ++pass) {
     std::uint32_t next = 0;
     for (std::uint32_t& x : expected)
       next += x = x * 3 + last;
     last = next;
   }
   under_each_setting(assign(total, 1U) >>
-                         repeat(50, reduce(total, cuda::std::plus<>{}, 0, inout(a), total, mix)),
+                         repeat(passes, reduce(total, cuda::std::plus<>{}, 0, inout(a), total, mix)),
                      [&](const program& compiled) {
                        a.copy_from(iota<std::uint32_t>(size));
                        compiled.run();
