@@ -37,7 +37,7 @@ plan make_plan(const syntax_ptr& workflow, const target& device, const compile_o
   run("add_setters", true, add_setters);
   run("form_kernels", true, form_kernels, device, options.fold_scalars);
   run("place_barriers", true, place_barriers);
-  run("chain_conditionals", true, chain_conditionals, host_drives);
+  run("chain_conditionals", true, chain_conditionals, options.host_drives);
   run("order_nodes", true, order_nodes, device, options.overlap_steps);
   run("join_bodies", true, join_bodies);
   std::vector<std::byte> arena = encode_frames(program, device);

@@ -27,12 +27,14 @@ void sort_by_turn(const ir& program, node& parallel) {
   std::ranges::stable_sort(parallel.bodies, {}, turn_of);
 }
 
+bool needs_conditional(const block& branch) { return ranges::any_of(branch, has_conditional_node); }
+
 void merge_branches(ir& program, node& parallel) {
   sort_by_turn(program, parallel);
   std::vector<block> apart;
   block merged;
   for (block& branch : parallel.bodies) {
-    if (!ranges::any_of(branch, has_conditional_node)) {
+    if (!needs_conditional(branch)) {
       apart.push_back(std::move(branch));
       continue;
     }
@@ -48,7 +50,16 @@ void merge_branches(ir& program, node& parallel) {
   parallel.bodies = std::move(apart);
 }
 
-void chain_in(ir& program, block& nodes, bool in_body, bool host_drives) {
+/// At the top level the driver rarely fails, and taking turns would hold up a branch behind a long loop.
+void note_width(ir& program, const node& parallel) {
+  if (const auto width = std::ranges::count_if(parallel.bodies, needs_conditional); width > 1)
+    add_note(program, parallel.statement,
+             std::to_string(width) +
+                 " of its branches need conditional nodes, and the driver can fail on several at once while "
+                 "other processes use the GPU; if they do, join those branches with >>");
+}
+
+void chain_in(ir& program, block& nodes, bool in_body, host_control host_drives) {
   for (node& current : nodes) {
     if (current.kind == node_kind::region)
       continue;
@@ -57,15 +68,17 @@ void chain_in(ir& program, block& nodes, bool in_body, bool host_drives) {
       chain_in(program, body, in_body || !is_parallel, host_drives);
     if (is_parallel && in_body && has_conditional_node(current))
       merge_branches(program, current);
+    if (is_parallel && !in_body && host_drives != host_control::everything)
+      note_width(program, current);
     // A merged branch has a turn of its own among the others.
-    if (is_parallel && host_drives)
+    if (is_parallel && host_drives != host_control::none)
       sort_by_turn(program, current);
   }
 }
 
 } // namespace
 
-void chain_conditionals(ir& program, bool host_drives) {
+void chain_conditionals(ir& program, host_control host_drives) {
   chain_in(program, program.body, false, host_drives);
 }
 

@@ -73,9 +73,9 @@ void form_kernels(ir& program, const target& device, bool fold);
 void place_barriers(ir& program);
 
 /// In a conditional body, makes one of the parallel branches that hold conditional nodes. Driver 580 often
-/// never finishes a body in which two of those nodes can run at once.
+/// never finishes a body in which two of those nodes can run at once. At the top level it only adds a note.
 /// A host that drives runs all parallel branches in turn, so they are then all put in that order.
-void chain_conditionals(ir& program, bool host_drives);
+void chain_conditionals(ir& program, host_control host_drives);
 
 /// Sets each node's `after`: the node before it, or with `overlap` and several long nodes only those that it
 /// depends on. Conditional nodes stay in order.

@@ -189,6 +189,22 @@ TEST_CASE_FIXTURE(arrays, "a conditional body holds one conditional node at a ti
   CHECK_FALSE(explains(lowered(parallel(when(v, download()), when(v, other.download()))), "take turns"));
 }
 
+TEST_CASE_FIXTURE(arrays, "explain counts the top-level branches whose conditional nodes can run at once") {
+  const arrays second;
+  const arrays third;
+  const auto branch = [&](const arrays& own) { return flow(when(v, own.download())); };
+  const flow two = parallel(branch(*this), branch(second), third.download());
+  CHECK(explains(lowered(two), "2 of its branches need conditional nodes"));
+  CHECK(explains(lowered(require(v, "unsound") >> two), "3 of its branches need conditional nodes"));
+
+  const std::string remedy = "join those branches with >>";
+  CHECK(explains(lowered(two), remedy));
+  CHECK(explains(lowered(two, {.host_drives = host_control::forbidden_bodies}), remedy));
+  CHECK_FALSE(explains(lowered(parallel(branch(*this) >> branch(second), third.download())), remedy));
+  CHECK_FALSE(explains(lowered(when(v, two)), remedy));
+  CHECK_FALSE(explains(lowered(two, {.host_drives = host_control::everything}), remedy));
+}
+
 TEST_CASE_FIXTURE(arrays, "of branches that take turns, an urgent one goes first") {
   const arrays other;
   const lowered result(
