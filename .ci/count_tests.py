@@ -1,4 +1,4 @@
-"""Prints `N passed, N failed, N skipped` for Meson's testlog.json. Meson's own summary counts executables."""
+"""Prints `N passed, N failed, N skipped` for the testlog.json files named. Meson's own summary counts executables."""
 
 import json
 import sys
@@ -23,7 +23,7 @@ def count_cases(test):
     return counts
 
 
-log = Path(sys.argv[1])
-tests = map(json.loads, log.read_text().splitlines()) if log.exists() else []
+logs = filter(Path.exists, map(Path, sys.argv[1:]))
+tests = (json.loads(line) for log in logs for line in log.read_text().splitlines())
 total = sum(map(count_cases, tests), Counter())
 print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
