@@ -5,3 +5,5 @@ example_tests += {
   'server': ['server', [], ['^request 0: cancelled$', '^answered: 23, cancelled: 1$']],
   'server_full': ['server', ['--requests', '256'], ['^answered: 255, cancelled: 1$']],
 }
+# Under racecheck, the last requests in the queue outlast the example's timeout.
+suites_of += {'server_full': ['cpu', 'gpu uninstrumented']}
