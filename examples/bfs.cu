@@ -109,6 +109,7 @@ int run(int argc, char** argv) {
   line.file("FILE.mtx", "a matrix whose entry (i, j) is an edge from i to j; without one, a random graph",
             path)
       .option("--vertices", "the size of the random graph", vertices, 0, 100'000'000)
+      .instead_of_file()
       .flag("--unoptimised", "turn the passes off", unoptimised)
       .flag("--explain", "print what the optimiser chose", explain);
   if (!line.parse(argc, argv))
@@ -116,7 +117,7 @@ int run(int argc, char** argv) {
   const device dev = examples::choose_device(line);
 
   const examples::csr_matrix graph =
-      path.empty() ? random_graph(vertices) : examples::read_matrix_market(path);
+      path.empty() ? random_graph(vertices) : examples::read_graph(path);
   const buffer<int> levels(dev, graph.rows);
   const program searcher = compile(dev, search(dev, graph, levels),
                                    unoptimised ? compile_options::unoptimised() : compile_options{});

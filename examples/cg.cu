@@ -78,6 +78,7 @@ int run(int argc, char** argv) {
   examples::command_line line("cg", "Solves Ax = b, with b all ones, by preconditioned conjugate gradients.");
   line.file("FILE.mtx", "a symmetric positive definite matrix; without one, a Poisson problem", path)
       .option("--side", "points along each side of the Poisson grid", side, 1, 8192)
+      .instead_of_file()
       .option("--tolerance", "the relative residual to reach", tolerance, 1e-16, 1.0)
       .option("--max-iterations", "give up after this many", limit, 0, 1'000'000'000)
       .flag("--unoptimised", "turn the passes off", unoptimised)

@@ -63,6 +63,6 @@ void problem::reset() {
 
 void problem::check() const { require_equal(levels_.download(), expected_); }
 
-problem make(const input& given) { return problem(examples::read_matrix_market(given.matrix_path)); }
+problem make(const input& given) { return problem(examples::read_graph(given.matrix_path)); }
 
 } // namespace bench::bfs

@@ -60,6 +60,11 @@ command_line& command_line::option(std::string name, std::string help, double& v
   return *this;
 }
 
+command_line& command_line::instead_of_file() {
+  parameters_.back().excludes_file = true;
+  return *this;
+}
+
 command_line& command_line::file(std::string name, std::string help, std::string& path) {
   file_name_ = std::move(name);
   file_help_ = std::move(help);
@@ -77,6 +82,7 @@ bool command_line::parse(int argc, const char* const* argv) {
   }
 
   bool has_file = false;
+  std::string without_file;
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
     if (argument == options_end)
       continue;
@@ -104,7 +110,11 @@ bool command_line::parse(int argc, const char* const* argv) {
       refuse(name + " takes no value");
     else
       *std::get<bool*>(declared->target) = true;
+    if (declared != parameters_.end() && declared->excludes_file)
+      without_file = name;
   }
+  if (has_file && !without_file.empty())
+    refuse(without_file + " sizes the built-in problem, and a file has its own size; leave one of them out");
   return true;
 }
 

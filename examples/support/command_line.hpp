@@ -24,6 +24,9 @@ public:
   command_line& option(std::string name, std::string help, int& value, int lowest, int highest);
   command_line& option(std::string name, std::string help, double& value, double lowest, double highest);
 
+  /// Marks the latest option as shaping the built-in problem, so that it is refused together with a file.
+  command_line& instead_of_file();
+
   /// Allows one positional argument, which the help calls `name`.
   command_line& file(std::string name, std::string help, std::string& path);
 
@@ -41,6 +44,7 @@ private:
     std::variant<bool*, int*, double*> target;
     double lowest = 0;
     double highest = 0;
+    bool excludes_file = false;
   };
 
   [[noreturn]] void refuse(const std::string& cause) const;

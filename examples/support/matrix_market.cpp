@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <numeric>
@@ -30,9 +31,16 @@ constexpr std::int64_t rows_per_entry = 8;
 
 enum class value_kind : std::uint8_t { real, integer, pattern };
 
+enum class symmetry : std::uint8_t { general, symmetric, skew };
+
+/// What the caller wants of the values. A graph needs only to know where the entries are.
+enum class weights : std::uint8_t { kept, ignored };
+
 struct banner {
+  /// The format `array`: every value, column by column, with no indices.
+  bool dense;
   value_kind kind;
-  bool symmetric;
+  symmetry shape;
 };
 
 struct dimensions {
@@ -101,7 +109,7 @@ std::int32_t parse_index(const text_reader& reader, std::string_view word, const
   return static_cast<std::int32_t>(index - 1);
 }
 
-double parse_value(const text_reader& reader, std::string_view word, value_kind kind) {
+double parse_value(const text_reader& reader, std::string_view word, value_kind kind, weights wanted) {
   // Fortran writes the exponent of a double with a D.
   std::string spelling = lower_case(without_plus(word));
   std::ranges::replace(spelling, 'd', 'e');
@@ -110,7 +118,13 @@ double parse_value(const text_reader& reader, std::string_view word, value_kind 
   const auto refuse = [&](const char* cause) { reader.fail("the value " + quote(word) + cause); };
   if (error == std::errc::invalid_argument)
     refuse(" is not a number; write it like -1.5 or 2e-3, with a decimal point and no separators");
-  if (error == std::errc::result_out_of_range)
+  const bool out_of_range = error == std::errc::result_out_of_range;
+  if (wanted == weights::ignored)
+    return out_of_range || value != 0 ? 1 : 0;
+  // Unlike from_chars, strtod tells a value that rounds to zero from one that is too large.
+  if (out_of_range)
+    value = std::strtod(spelling.c_str(), nullptr);
+  if (out_of_range && std::isinf(value))
     refuse(" is outside the range of a double; rescale the matrix");
   if (!std::isfinite(value))
     refuse(" is not finite; replace it with a number");
@@ -144,29 +158,51 @@ banner read_banner(text_reader& reader) {
     return *found;
   };
   choose(words[1], "object", {"matrix"});
-  choose(words[2], "format", {"coordinate"});
-  const std::string_view field = choose(words[3], "field", {"real", "integer", "pattern"});
-  const bool symmetric = choose(words[4], "symmetry", {"general", "symmetric"}) == "symmetric";
-  if (field == "pattern")
-    return {.kind = value_kind::pattern, .symmetric = symmetric};
-  return {.kind = field == "real" ? value_kind::real : value_kind::integer, .symmetric = symmetric};
+  const bool dense = choose(words[2], "format", {"coordinate", "array"}) == "array";
+  const std::string_view field = choose(words[3], "field", {"real", "double", "integer", "pattern"});
+  const std::string_view shape = choose(words[4], "symmetry", {"general", "symmetric", "skew-symmetric"});
+  banner format{.dense = dense, .kind = value_kind::real, .shape = symmetry::general};
+  if (field == "integer" || field == "pattern")
+    format.kind = field == "integer" ? value_kind::integer : value_kind::pattern;
+  if (shape != "general")
+    format.shape = shape == "symmetric" ? symmetry::symmetric : symmetry::skew;
+  if (dense && format.kind == value_kind::pattern)
+    reader.fail("an array lists values, so it cannot be a pattern; correct the banner's format or field");
+  return format;
 }
 
-dimensions read_dimensions(text_reader& reader) {
+/// The row at which a dense file's `column` starts.
+std::int32_t first_row(symmetry shape, std::int32_t column) {
+  if (shape == symmetry::general)
+    return 0;
+  return shape == symmetry::skew ? column + 1 : column;
+}
+
+std::int64_t dense_entries(symmetry shape, std::int64_t rows) {
+  if (shape == symmetry::general)
+    return rows * rows;
+  return rows * (shape == symmetry::skew ? rows - 1 : rows + 1) / 2;
+}
+
+dimensions read_dimensions(text_reader& reader, const banner& format) {
   const word_list words = next_data(reader);
   if (words.empty())
     reader.fail("the file is truncated: it ends before the size line; fetch or write it again");
-  if (words.size() != 3)
-    reader.fail("the size line has " + to_string(words.size()) +
-                " fields, not 3; write 'rows columns entries', and start comments with %");
+  if (words.size() != (format.dense ? 2 : 3))
+    reader.fail("the size line has " + to_string(words.size()) + " fields, not " +
+                (format.dense ? "2; write 'rows columns' for an array" : "3; write 'rows columns entries'") +
+                ", and start comments with %");
   const std::int64_t rows = parse_count(reader, words[0], "row count");
   const std::int64_t columns = parse_count(reader, words[1], "column count");
-  const std::int64_t entries = parse_count(reader, words[2], "entry count");
+  const std::int64_t entries =
+      format.dense ? dense_entries(format.shape, rows) : parse_count(reader, words[2], "entry count");
   if (rows != columns)
     reader.fail("the matrix is " + to_string(rows) + " by " + to_string(columns) +
                 ", not square; give one with as many rows as columns");
   if (rows == 0)
     reader.fail("the matrix has no rows; give one with at least one");
+  if (entries > largest_count)
+    reader.fail("an array of " + to_string(rows) + " rows is too large; save it in the format 'coordinate'");
   if (const std::int64_t limit = free_rows + rows_per_entry * entries; rows > limit)
     reader.fail("the row count " + to_string(rows) + " is too large for " + to_string(entries) +
                 " entries, which allow " + to_string(limit) +
@@ -174,36 +210,61 @@ dimensions read_dimensions(text_reader& reader) {
   return {.rows = static_cast<std::int32_t>(rows), .entries = entries, .line_number = reader.line_number()};
 }
 
-std::vector<entry> read_entries(text_reader& reader, const banner& format, const dimensions& size) {
+void check_fields(const text_reader& reader, const banner& format, std::size_t found) {
   const bool pattern = format.kind == value_kind::pattern;
+  const std::size_t fields = (format.dense ? 0 : 2) + (pattern ? 0 : 1);
+  if (found == fields)
+    return;
+  const std::string count = "the entry has " + to_string(found) + " fields, not " + to_string(fields);
+  if (format.dense)
+    reader.fail(count + "; write one value on each line, column by column, and check the banner's format");
+  reader.fail(count + "; write " + (pattern ? "'row column'" : "'row column value'") +
+              " with spaces between, and check " +
+              (found < fields ? "that the file is not truncated" : "the banner's field"));
+}
+
+/// Adds `next`, and its mirror image if the file leaves that out.
+void add_entry(const text_reader& reader, symmetry shape, weights wanted, entry next,
+               std::vector<entry>& entries) {
+  const bool negates = shape == symmetry::skew && wanted == weights::kept;
+  if (negates && next.row == next.column && next.value != 0)
+    reader.fail("a skew-symmetric matrix has zeros on its diagonal; remove the entry, or correct the banner");
+  entries.push_back(next);
+  if (shape != symmetry::general && next.row != next.column) {
+    std::swap(next.row, next.column);
+    next.value = negates ? -next.value : next.value;
+    next.mirrored = true;
+    entries.push_back(next);
+  }
+  if (std::cmp_greater(entries.size(), largest_count))
+    reader.fail("the matrix is too large; with both triangles, the limit is " + to_string(largest_count) +
+                " entries");
+}
+
+std::vector<entry> read_entries(text_reader& reader, const banner& format, const dimensions& size,
+                                weights wanted) {
   const std::string promise =
       to_string(size.entries) + " entries that line " + to_string(size.line_number) + " declares";
   // Nothing is reserved: the declared count is only a claim.
   std::vector<entry> entries;
+  entry next{.row = first_row(format.shape, 0), .column = 0, .value = 1, .line_number = 0, .mirrored = false};
   for (std::int64_t count = 0; count < size.entries; ++count) {
     const word_list words = next_data(reader);
     if (words.empty())
       reader.fail("the file is truncated: it ends after " + to_string(count) + " of the " + promise +
                   "; fetch it again or correct the size line");
-    if (const std::size_t fields = pattern ? 2 : 3; words.size() != fields)
-      reader.fail("the entry has " + to_string(words.size()) + " fields, not " + to_string(fields) +
-                  "; write " + (pattern ? "'row column'" : "'row column value'") +
-                  " with spaces between, and check " +
-                  (words.size() < fields ? "that the file is not truncated" : "the banner's field"));
-    entry next{.row = parse_index(reader, words[0], "row index", size.rows),
-               .column = parse_index(reader, words[1], "column index", size.rows),
-               .value = pattern ? 1.0 : parse_value(reader, words[2], format.kind),
-               .line_number = reader.line_number(),
-               .mirrored = false};
-    entries.push_back(next);
-    if (format.symmetric && next.row != next.column) {
-      std::swap(next.row, next.column);
-      next.mirrored = true;
-      entries.push_back(next);
+    check_fields(reader, format, words.size());
+    next.line_number = reader.line_number();
+    if (!format.dense) {
+      next.row = parse_index(reader, words[0], "row index", size.rows);
+      next.column = parse_index(reader, words[1], "column index", size.rows);
     }
-    if (std::cmp_greater(entries.size(), largest_count))
-      reader.fail("the matrix is too large; with both triangles, the limit is " + to_string(largest_count) +
-                  " entries");
+    if (format.kind != value_kind::pattern)
+      next.value = parse_value(reader, words.back(), format.kind, wanted);
+    if (!format.dense || next.value != 0)
+      add_entry(reader, format.shape, wanted, next, entries);
+    if (format.dense && ++next.row == size.rows)
+      next.row = first_row(format.shape, ++next.column);
   }
   if (!next_data(reader).empty())
     reader.fail("there is more than the " + promise + "; remove the rest or correct the size line");
@@ -212,7 +273,7 @@ std::vector<entry> read_entries(text_reader& reader, const banner& format, const
 
 std::pair<std::int32_t, std::int32_t> position(const entry& item) { return {item.row, item.column}; }
 
-csr_matrix compress(const text_reader& reader, std::int32_t rows, std::vector<entry> entries) {
+csr_matrix compress(const text_reader& reader, std::int32_t rows, std::vector<entry> entries, weights wanted) {
   // Stable, so that duplicates are summed in the file's order and both triangles round alike.
   std::ranges::stable_sort(entries, {}, position);
   csr_matrix matrix;
@@ -223,12 +284,14 @@ csr_matrix compress(const text_reader& reader, std::int32_t rows, std::vector<en
     if (previous == nullptr || position(*previous) != position(item)) {
       ++matrix.row_starts[item.row + 1];
       matrix.columns.push_back(item.column);
-      matrix.values.push_back(item.value);
+      matrix.values.push_back(wanted == weights::kept ? item.value : 1);
+    } else if (wanted == weights::ignored) {
+      continue;
     } else if (previous->mirrored != item.mirrored) {
       // Summing would silently double a full matrix that was labelled symmetric.
       reader.fail(item.line_number, "the entry mirrors the one on line " + to_string(previous->line_number) +
-                                        ", but a symmetric file holds one triangle; remove the other or "
-                                        "change 'symmetric' to 'general' in the banner");
+                                        ", but a symmetric or skew-symmetric file holds one triangle; remove "
+                                        "the other, or change the banner's symmetry to 'general'");
     } else {
       matrix.values.back() += item.value;
       if (!std::isfinite(matrix.values.back()))
@@ -241,16 +304,14 @@ csr_matrix compress(const text_reader& reader, std::int32_t rows, std::vector<en
   return matrix;
 }
 
-} // namespace
-
-csr_matrix read_matrix_market(std::istream& input, const std::string& name) {
+csr_matrix read(std::istream& input, const std::string& name, weights wanted) {
   text_reader reader(input, name);
   const banner format = read_banner(reader);
-  const dimensions size = read_dimensions(reader);
-  return compress(reader, size.rows, read_entries(reader, format, size));
+  const dimensions size = read_dimensions(reader, format);
+  return compress(reader, size.rows, read_entries(reader, format, size, wanted), wanted);
 }
 
-csr_matrix read_matrix_market(const std::string& path) {
+csr_matrix read(const std::string& path, weights wanted) {
   // A stream opens a directory without complaint.
   if (struct stat status{}; stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode))
     throw std::runtime_error(path + ": this is a directory; name the .mtx file inside it");
@@ -260,7 +321,19 @@ csr_matrix read_matrix_market(const std::string& path) {
     throw std::runtime_error(path + ": cannot open the file (" + cause +
                              "); check the path and its permissions");
   }
-  return read_matrix_market(file, path);
+  return read(file, path, wanted);
 }
+
+} // namespace
+
+csr_matrix read_matrix_market(const std::string& path) { return read(path, weights::kept); }
+
+csr_matrix read_matrix_market(std::istream& input, const std::string& name) {
+  return read(input, name, weights::kept);
+}
+
+csr_matrix read_graph(const std::string& path) { return read(path, weights::ignored); }
+
+csr_matrix read_graph(std::istream& input, const std::string& name) { return read(input, name, weights::ignored); }
 
 } // namespace examples

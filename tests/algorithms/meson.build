@@ -8,6 +8,7 @@ example_tests += {
   'bfs': ['bfs', [], random_search],
   'bfs_unoptimised': ['bfs', ['--unoptimised'], random_search],
   'bfs_file': ['bfs', files('../data/directed.mtx'), ['^reached: 5$', '^depth: 3$', '^sum of levels: 7$']],
+  'bfs_odd_weights': ['bfs', files('../data/odd_weights.mtx'), ['^reached: 3$', '^depth: 2$']],
   'bfs_one_vertex': ['bfs', ['--vertices', '1'], ['^reached: 1$', '^depth: 0$', '^sum of levels: 0$']],
   'bfs_no_vertex': ['bfs', ['--vertices', '0'], ['^reached: 0$', '^depth: 0$', '^sum of levels: 0$']],
   'heat': ['heat', ['--side', '37', '/dev/null'], ['^device: ', '^iterations: 1950$', '^centre: 19\\.533$']],

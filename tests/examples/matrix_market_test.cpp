@@ -21,6 +21,15 @@ std::string file_of(const std::string& kind, const std::string& body) {
 
 std::string real_file(const std::string& body) { return file_of("real general", body); }
 
+std::string array_of(const std::string& kind, const std::string& body) {
+  return "%%MatrixMarket matrix array " + kind + "\n" + body;
+}
+
+csr_matrix parse_graph(const std::string& text) {
+  std::istringstream input(text);
+  return examples::read_graph(input, "m.mtx");
+}
+
 csr_matrix parse(const std::string& text) {
   std::istringstream input(text);
   return read_matrix_market(input, "m.mtx");
@@ -65,6 +74,48 @@ TEST_CASE("a pattern's entries are ones") {
   CHECK(matrix.values == numbers{1, 1});
 }
 
+TEST_CASE("a skew-symmetric file's other triangle is negated, and its diagonal is zero") {
+  const csr_matrix matrix = parse(file_of("double skew-symmetric", "3 3 2\n2 1 1.5\n2 3 4\n"));
+  CHECK(matrix.columns == indices{1, 0, 2, 1});
+  CHECK(matrix.values == numbers{-1.5, 1.5, 4, -4});
+  check_refused(file_of("real skew-symmetric", "2 2 1\n1 1 3\n"), 3, "zeros on its diagonal");
+}
+
+TEST_CASE("an array is read column by column, without its zeros") {
+  const csr_matrix general = parse(array_of("real general", "2 2\n1\n0\n3\n4\n"));
+  CHECK(general.row_starts == indices{0, 2, 3});
+  CHECK(general.columns == indices{0, 1, 1});
+  CHECK(general.values == numbers{1, 3, 4});
+  CHECK(parse(array_of("integer symmetric", "3 3\n1\n2\n3\n4\n5\n6\n")).values ==
+        numbers{1, 2, 3, 2, 4, 5, 3, 5, 6});
+  CHECK(parse(array_of("real skew-symmetric", "3 3\n1\n2\n3\n")).values == numbers{-1, -2, 1, -3, 2, 3});
+  CHECK(parse(array_of("real skew-symmetric", "1 1\n")).row_starts == indices{0, 0});
+}
+
+TEST_CASE("a bad array is refused with its line") {
+  check_refused(array_of("pattern general", "1 1\n"), 1, "cannot be a pattern");
+  check_refused(array_of("real general", "2 2 4\n"), 2, "3 fields, not 2");
+  check_refused(array_of("real general", "2000000000 2000000000\n"), 2, "too large");
+  check_refused(array_of("real general", "2 2\n1 2\n3 4\n"), 3, "one value on each line");
+  check_refused(array_of("real general", "2 2\n1\n2\n3\n"), 5, "after 3 of the 4 entries");
+  check_refused(array_of("real symmetric", "2 2\n1\n2\n2\n3\n"), 6, "more than the 3 entries");
+}
+
+TEST_CASE("a value that underflows is the nearest double") {
+  CHECK(parse(real_file("2 2 3\n1 1 1e-999\n1 2 -1D-99999999999999999999\n2 2 1e-320\n")).values ==
+        numbers{0, 0, 1e-320});
+}
+
+TEST_CASE("a graph ignores its weights, and may list an edge in both triangles") {
+  const csr_matrix graph = parse_graph(
+      file_of("integer symmetric", "3 3 5\n2 1 nan\n1 2 -inf\n3 2 0\n3 3 1e999\n3 3 0.5\n"));
+  CHECK(graph.row_starts == indices{0, 1, 3, 5});
+  CHECK(graph.columns == indices{1, 0, 2, 1, 2});
+  CHECK(graph.values == numbers(5, 1));
+  CHECK(parse_graph(array_of("real general", "2 2\n0\nnan\n-0.0\n1e-999\n")).row_starts == indices{0, 0, 2});
+  CHECK_THROWS_WITH(parse_graph(real_file("1 1 1\n1 1 one\n")), doctest::Contains("is not a number"));
+}
+
 TEST_CASE("duplicates are summed, even beyond the matrix's size") {
   CHECK(parse(real_file("1 1 3\n1 1 1\n1 1 2\n1 1 4\n")).values == numbers{7});
   CHECK(parse(file_of("real symmetric", "2 2 3\n2 1 1\n2 2 9\n2 1 2\n")).values == numbers{3, 3, 9});
@@ -104,8 +155,7 @@ TEST_CASE("numbers are read as C and Fortran write them") {
 TEST_CASE("other kinds of Matrix Market file are refused by name") {
   check_refused(file_of("complex general", ""), 1, "field 'complex' is not supported");
   check_refused(file_of("real hermitian", ""), 1, "symmetry 'hermitian' is not supported");
-  check_refused(file_of("real skew-symmetric", ""), 1, "symmetry 'skew-symmetric' is not supported");
-  check_refused("%%MatrixMarket matrix array real general\n", 1, "format 'array' is not supported");
+  check_refused("%%MatrixMarket matrix banded real general\n", 1, "format 'banded' is not supported");
   check_refused("%%MatrixMarket vector coordinate real general\n", 1, "object 'vector' is not supported");
   check_refused(file_of("real", ""), 1, "4 words, not 5");
 }

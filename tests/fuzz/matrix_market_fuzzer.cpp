@@ -35,18 +35,21 @@ bool is_helpful(std::string_view message) {
          std::ranges::all_of(message, [](char letter) { return letter >= ' ' && letter <= '~'; });
 }
 
+bool is_handled(examples::csr_matrix (*read)(std::istream&, const std::string&), const std::string& text) {
+  std::istringstream input(text);
+  try {
+    return is_sound(read(input, "input"));
+  } catch (const std::runtime_error& refused) {
+    return is_helpful(refused.what());
+  }
+}
+
 } // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming, misc-use-internal-linkage): libFuzzer calls it by this name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  std::istringstream input(std::string(data, data + size));
-  bool right = false;
-  try {
-    right = is_sound(examples::read_matrix_market(input, "input"));
-  } catch (const std::runtime_error& refused) {
-    right = is_helpful(refused.what());
-  }
-  if (!right)
+  const std::string text(data, data + size);
+  if (!is_handled(examples::read_matrix_market, text) || !is_handled(examples::read_graph, text))
     std::abort();
   return 0;
 }
