@@ -5,6 +5,7 @@ project('weft', 'cpp', 'cuda',
   default_options: ['debug=false', 'optimization=2', 'cpp_std=c++20', 'cuda_std=c++20', 'warning_level=2'],
 )
 
+fs = import('fs')
 cpp = meson.get_compiler('cpp')
 cuda = meson.get_compiler('cuda')
 

@@ -1,11 +1,14 @@
 """Runs clang-tidy on the given files, or on every source. Start it with `./dev lint`.
 
-usage: lint.py BUILD_DIRECTORY [FILE...]
+usage: lint.py BUILD_DIRECTORY [FILE... | --since COMMIT]
+
+With --since, it takes the sources that differ from that commit, and those that include a header that does.
 """
 
 import json
 import os
 import platform
+import re
 import shlex
 import subprocess
 import sys
@@ -52,13 +55,50 @@ def preprocessor_flags(entry):
     return flags
 
 
+# A change to one of these can give any source a finding.
+SETTINGS = {".clang-tidy", ".ci/lint.py", "environment.yml", "environment-lint.yml", "toolchain/precompiled.hpp"}
+
+
+def git(*arguments):
+    return subprocess.run(["git", *arguments], cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
+
+
+def files_like(*patterns):
+    return [name for name in git("ls-files", "--cached", "--others", "--exclude-standard", *patterns) if (ROOT / name).exists()]
+
+
 def all_sources():
-    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.cpp", "*.cu"]
-    names = subprocess.run(listing, cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
-    return [ROOT / name for name in names if (ROOT / name).exists()]
+    return files_like("*.cpp", "*.cu")
 
 
-def main(build, *names):
+def sources_changed_since(commit):
+    """An include stands for every file whose path ends in it, which can only take too many."""
+    reached = {*git("diff", "--name-only", "--no-renames", commit), *git("ls-files", "--others", "--exclude-standard")}
+    if reached & SETTINGS:
+        return all_sources()
+    includes = {
+        name: re.findall(r'^\s*#\s*include\s*["<](?:\.\./)*(.+?)[">]', (ROOT / name).read_text(), re.MULTILINE)
+        for name in files_like("*.cpp", "*.cu", "*.hpp", "*.cuh")
+    }
+    newest = set(reached)
+    while newest:
+        endings = {"/".join(parts[start:]) for parts in (name.split("/") for name in newest) for start in range(len(parts))}
+        newest = {name for name, included in includes.items() if endings.intersection(included)} - reached
+        reached |= newest
+    return [name for name in all_sources() if name in reached]
+
+
+def chosen_files(arguments):
+    if arguments[:1] == ("--since",):
+        return [ROOT / name for name in sources_changed_since(arguments[1])]
+    return [Path(name).resolve() for name in arguments] or [ROOT / name for name in all_sources()]
+
+
+def main(build, *arguments):
+    files = chosen_files(arguments)
+    print(f"Linting {len(files)} sources.", flush=True)
+    if not files:
+        return 0
     entries = json.loads(Path(build, "compile_commands.json").read_text())
     built = {Path(entry["directory"], entry["file"]).resolve(): preprocessor_flags(entry) for entry in entries}
     # For a header, or a source that this build leaves out.
@@ -83,7 +123,6 @@ def main(build, *names):
         print(heading + ("" if clean else result.stdout + result.stderr), end="", flush=True)
         return clean
 
-    files = [Path(name).resolve() for name in names] or all_sources()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return 0 if all(list(pool.map(lint, files))) else 1
 

@@ -12,7 +12,6 @@ endforeach
 install_data('../LICENSE', install_dir: get_option('datadir') / 'licenses/weft')
 
 # Paths are relative to the library's directory, so that an installation can be moved.
-fs = import('fs')
 library_directory = get_option('prefix') / get_option('libdir')
 toolkit_directories = []
 foreach directory : toolkit_libraries
@@ -22,6 +21,7 @@ values = {
   'version': meson.project_version(),
   'includes': fs.relative_to(get_option('prefix') / get_option('includedir'), library_directory),
   'toolkit_includes': ' '.join(toolkit_includes),
+  'boost_includes': ' '.join(header_includes['boost']),
   'toolkit_libraries': ' '.join(toolkit_directories),
 }
 foreach template, directory : {

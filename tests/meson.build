@@ -1,4 +1,3 @@
-fs = import('fs')
 subdir('support')
 
 # Name: {sources, and optionally suites, env, objects, dependencies and a target's _args}. Each is an executable, and each

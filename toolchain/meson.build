@@ -44,6 +44,7 @@ endif
 # dependency('cuda') searches fixed places, and can pair this nvcc with another toolkit. nvcc knows its own.
 toolkit_includes = []
 toolkit_libraries = []
+nvcc_directory = ''
 foreach line : run_command(cuda.cmd_array(), '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr().split('\n')
   foreach word : line.split('"')
     if line.startswith('#$ INCLUDES=') and word.startswith('-I')
@@ -54,6 +55,9 @@ foreach line : run_command(cuda.cmd_array(), '--dryrun', '-E', '-x', 'cu', '/dev
       toolkit_libraries += word.substring(2)
     endif
   endforeach
+  if line.startswith('#$ _HERE_=')
+    nvcc_directory = line.replace('#$ _HERE_=', '')
+  endif
 endforeach
 cuda_dep = declare_dependency(
   compile_args: toolkit_includes,
@@ -84,13 +88,22 @@ header_libraries = [
 if builds_tests
   header_libraries += [['doctest_dep', 'doctest', 'doctest/doctest.h', [cpp, cuda]]]
 endif
+# A conda environment keeps them beside nvcc, but shows them only to the host compiler.
+beside_nvcc = nvcc_directory / '../include'
+header_includes = {}
 foreach entry : header_libraries
   probe = '#if !__has_include(<@0@>)\n#error missing\n#endif\n'.format(entry[2])
   visible = true
   foreach compiler : entry[3]
     visible = visible and compiler.compiles(probe, name: '@0@ with @1@'.format(entry[2], compiler.get_id()))
   endforeach
-  set_variable(entry[0], visible ? declare_dependency() : dependency(entry[1], include_type: 'system'))
+  includes = not visible and fs.exists(beside_nvcc / entry[2]) ? ['-isystem' + beside_nvcc] : []
+  header_includes += {entry[1]: includes}
+  if visible or includes != []
+    set_variable(entry[0], declare_dependency(compile_args: includes))
+  else
+    set_variable(entry[0], dependency(entry[1], include_type: 'system'))
+  endif
 endforeach
 
 # As WEFT_HAS_COROUTINE_FLOWS says in C++.
