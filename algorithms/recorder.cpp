@@ -23,13 +23,9 @@ void* recorder::take_bytes(std::size_t bytes) {
   return scratch_.data() + start;
 }
 
-void recorder::launch_entry(const void* entry, index_t count, void** parameters) const {
-  constexpr index_t threads = 256;
-  constexpr index_t most_blocks = 4096;
-  if (!recording_)
-    return;
-  const auto blocks = static_cast<unsigned>(std::clamp<index_t>(count / threads + 1, 1, most_blocks));
-  check(cudaLaunchKernel(entry, blocks, threads, parameters, 0, stream_));
+void recorder::launch_entry(const void* entry, index_t blocks, void** parameters) const {
+  if (recording_)
+    check(cudaLaunchKernel(entry, static_cast<unsigned>(blocks), block_threads, parameters, 0, stream_));
 }
 
 void recorder::check(cudaError_t status) const {

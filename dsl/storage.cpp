@@ -21,19 +21,25 @@ std::size_t padded_size(index_t count, std::size_t element_size) {
 } // namespace
 
 storage::storage(device owner, index_t count, std::size_t element_size, memory_space space)
-    : owner_(owner), space_(space), bytes_(padded_size(count, element_size)),
-      data_(backend_of(owner).allocate(bytes_, space)) {}
+    : owner_(owner), space_(space),
+      memory_(backend_of(owner).allocate(padded_size(count, element_size), space)) {}
 
-storage::~storage() { backend_of(owner_).release(data_, bytes_, space_); }
+void storage::check_exists() const {
+  if (!memory_->exists())
+    throw usage_error("a buffer, var or program is from before " + owner_.name() +
+                      " was reset, which destroyed it; make it again after cudaDeviceReset");
+}
 
 void storage::read(void* to, std::size_t bytes) const {
+  check_exists();
   if (bytes > 0)
-    backend_of(owner_).transfer(to, data_, bytes);
+    memory_->read(to, bytes);
 }
 
 void storage::write(const void* from, std::size_t bytes) const {
+  check_exists();
   if (bytes > 0)
-    backend_of(owner_).transfer(data_, from, bytes);
+    memory_->write(from, bytes);
 }
 
 void check_replacement_size(index_t offered, index_t held) {

@@ -146,6 +146,13 @@ argument_syntax make_failure(std::string_view message, std::source_location loca
   return made;
 }
 
+void set_narrowings(std::span<argument_syntax> arguments, std::span<const narrowing> found) {
+  auto next = found.begin();
+  for (argument_syntax& given : arguments)
+    if (given.kind != argument_syntax::role::extent && next != found.end())
+      given.narrows = *next++;
+}
+
 std::source_location first_location(std::initializer_list<std::source_location> locations) {
   return locations.size() == 0 ? std::source_location{} : *locations.begin();
 }
@@ -185,6 +192,10 @@ syntax_ptr without_guard(const syntax_ptr& node) {
 
 syntax_ptr with_speculation(const syntax_ptr& node) {
   return changed(node, [](syntax& copy) { copy.speculative = true; });
+}
+
+syntax_ptr with_counter(const syntax_ptr& node, counter_syntax added) {
+  return changed(node, [&](syntax& copy) { copy.loop.counters.push_back(std::move(added)); });
 }
 
 syntax_ptr with_loop_setting(const syntax_ptr& node, std::vector<value_ptr> loop_syntax::* setting,

@@ -52,7 +52,7 @@ value_ptr variable(device owner, const void* initial, std::size_t size) {
   made.kind = value_kind::variable;
   made.size = size;
   made.memory = std::make_shared<const storage>(owner, 1, size, memory_space::device);
-  made.memory->write(initial, size);
+  made.memory->initialise(initial, size);
   return share(std::move(made));
 }
 

@@ -116,8 +116,7 @@ int run(int argc, char** argv) {
     return 0;
   const device dev = examples::choose_device(line);
 
-  const examples::csr_matrix graph =
-      path.empty() ? random_graph(vertices) : examples::read_graph(path);
+  const examples::csr_matrix graph = path.empty() ? random_graph(vertices) : examples::read_graph(path);
   const buffer<int> levels(dev, graph.rows);
   const program searcher = compile(dev, search(dev, graph, levels),
                                    unoptimised ? compile_options::unoptimised() : compile_options{});

@@ -1,5 +1,6 @@
 #include "lowering/build_ir.hpp"
 
+#include "lowering/integer_checks.hpp"
 #include "lowering/native_lowering.hpp"
 #include "lowering/passes/passes.hpp"
 #include "lowering/step_lowering.hpp"
@@ -7,6 +8,7 @@
 
 #include <weft/dsl/errors.hpp>
 
+#include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/view/reverse.hpp>
 
 #include <limits>
@@ -34,6 +36,24 @@ struct loop_cells {
   cell_id total;
   std::vector<argument> limits;
   std::vector<argument> failing_limits;
+
+  /// The most passes that `compile` can tell from `bounds`.
+  static index_t least_of(const std::vector<argument>& bounds) {
+    index_t least = std::numeric_limits<index_t>::max();
+    for (const argument& bound : bounds)
+      if (bound.constant)
+        least = std::min(least, std::max(constant_index(bound), index_t{0}));
+    return least;
+  }
+
+  index_t most_passes() const { return std::min(least_of(limits), least_of(failing_limits)); }
+
+  /// A constant that no loop reaches is no bound.
+  bool is_bounded() const {
+    const auto is_worked_out = [](const argument& bound) { return !bound.constant; };
+    return most_passes() < std::numeric_limits<index_t>::max() || ranges::any_of(limits, is_worked_out) ||
+           ranges::any_of(failing_limits, is_worked_out);
+  }
 };
 
 class ir_builder {
@@ -186,10 +206,8 @@ private:
     bodies.front().push_back(action_node(node_kind::scalar, std::move(poll)));
     node& loop =
         at.out.emplace_back(construct_node(node_kind::loop, at.statement, cells.go, std::move(bodies)));
-    loop.bounded = !source.loop.limits.empty() || !source.loop.failing_limits.empty();
-    for (const argument& limit : cells.limits)
-      if (limit.constant)
-        loop.most_passes = std::min(loop.most_passes, std::max(constant_index(limit), index_t{0}));
+    loop.bounded = cells.is_bounded();
+    loop.most_passes = loop_cells::least_of(cells.limits);
   }
 
   loop_cells begin_loop(const syntax& source, const insertion& at) {
@@ -234,9 +252,13 @@ private:
           {writing(cells.go), changing(cells.count), limit, number(counts ? 1 : 0), total, writing(unused)});
     };
     at.add(next_pass(cells.limits.front(), !on_entry));
-    for (const value_ptr& counter : source.loop.counters)
-      always.add(
-          copy_action(program_, at.statement, values_.cell_of(counter, at.statement), reading(cells.count)));
+    for (const counter_syntax& counter : source.loop.counters)
+      if (!on_entry && !counter.type.holds(cells.most_passes()))
+        always.add(range_check(at.statement, reading(cells.count), integer_type_of<index_t>(), 0,
+                               counter.type.highest(), fault::counter_range));
+    for (const counter_syntax& counter : source.loop.counters)
+      always.add(copy_action(program_, at.statement, values_.cell_of(counter.target, at.statement),
+                             reading(cells.count)));
     for (std::size_t limit = 1; limit < cells.limits.size(); ++limit)
       while_going.add(next_pass(cells.limits[limit], false));
     if (source.kind == syntax_kind::loop_while || (source.kind == syntax_kind::do_while && !on_entry))

@@ -55,6 +55,9 @@ struct statement {
   /// has one, so it is put in words only when asked for.
   std::optional<statement_id> fusion_partner = std::nullopt;
   std::string_view fusion_obstacle{};
+  /// Whether it is a loop whose passes alternate with those of a parallel branch, so that it cannot be
+  /// resident, or a `parallel` whose branches go into a conditional body for that.
+  bool is_interleaved = false;
 };
 
 /// A cell, a constant, or else a small number.

@@ -14,6 +14,7 @@ lowering_sources = files(
   'frozen_steps.cpp',
   'guards.cpp',
   'host_lowering.cpp',
+  'integer_checks.cpp',
   'ir.cpp',
   'kernel_needs.cpp',
   'kernel_table.cpp',
@@ -34,6 +35,7 @@ lowering_sources = files(
   'passes/guard_after_breaks.cpp',
   'passes/guard_branches.cpp',
   'passes/guard_stops.cpp',
+  'passes/interleave_loops.cpp',
   'passes/join_bodies.cpp',
   'passes/keep_resident.cpp',
   'passes/order_nodes.cpp',
@@ -53,5 +55,6 @@ lowering_sources = files(
   'step_arrays.cpp',
   'step_lowering.cpp',
   'tile_grid.cpp',
+  'turns.cpp',
   'value_lowering.cpp',
 )

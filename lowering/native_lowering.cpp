@@ -1,6 +1,7 @@
 #include "lowering/native_lowering.hpp"
 
 #include "lowering/host_lowering.hpp"
+#include "lowering/integer_checks.hpp"
 #include "lowering/step_arrays.hpp"
 
 #include <weft/dsl/errors.hpp>
@@ -48,6 +49,7 @@ private:
       fail("it has no elements, so it takes neither over(...) nor a position; pass sizes as scalars");
     } else if (given.content.use == access::none) {
       call_.arguments.push_back(values_.lower(given.content.source, at_));
+      check_scalar(program_, values_, call_.arguments.back(), given.narrows, at_);
       work_.capacities.push_back(0);
     } else {
       const array_use& used = arrays_.add(given.content, ordinal);

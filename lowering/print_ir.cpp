@@ -8,12 +8,12 @@ namespace {
 
 const char* name_of(opcode code) {
   constexpr std::array names{
-      "call",     "publish",    "copy",          "next_pass", "poll",           "nothing",
-      "exchange", "load",       "store",         "select",    "choose",         "fail_at_limit",
-      "fail_if",  "require",    "multiply",      "size_of",   "check_extent",   "check_disjoint",
-      "slice",    "plan_tiles", "begin_launch",  "receive",   "publish_passes", "pace",
-      "report",   "halt",       "set_condition", "converge",  "sweep",          "barrier",
-      "collect",  "end"};
+      "call",           "publish", "copy",       "next_pass",     "poll",         "nothing",
+      "exchange",       "load",    "store",      "select",        "choose",       "fail_at_limit",
+      "fail_if",        "require", "multiply",   "size_of",       "check_extent", "check_integer",
+      "check_disjoint", "slice",   "plan_tiles", "begin_launch",  "receive",      "publish_passes",
+      "pace",           "report",  "halt",       "set_condition", "converge",     "sweep",
+      "barrier",        "collect", "end"};
   static_assert(names.size() == static_cast<std::size_t>(opcode::end) + 1);
   return names[static_cast<std::size_t>(code)];
 }

@@ -18,6 +18,8 @@ const char* obstacle(const ir& program, const node& part) {
   if (part.kind == node_kind::native || part.switches_teams ||
       (!part.actions.empty() && part.actions.front().isolated))
     return " needs a graph node of its own";
+  if (part.kind == node_kind::loop && program.statements[part.statement].is_interleaved)
+    return " shares a conditional node with a parallel branch";
   if (part.kind != node_kind::parallel)
     return nullptr;
   // Branches take turns in a resident kernel, so one that loops or fails would hold up the others.

@@ -1,5 +1,6 @@
 #include "lowering/step_lowering.hpp"
 
+#include "lowering/integer_checks.hpp"
 #include "lowering/step_arrays.hpp"
 
 #include <range/v3/algorithm/all_of.hpp>
@@ -35,6 +36,7 @@ public:
     if (!single) {
       settle_extent();
       estimate_extent();
+      check_coordinates();
     }
     arrays_.check_overlaps();
     if (step_.target)
@@ -72,6 +74,7 @@ private:
   }
 
   void multiply_extent(const argument& columns) {
+    rows_ = call_.extent;
     columns_ = columns;
     if (call_.extent.constant && columns.constant) {
       const index_t rows = constant_index(call_.extent);
@@ -92,7 +95,10 @@ private:
                                     ? values_.lower(given.content.source, at_)
                                     : arrays_.add(given.content, ordinal).place);
       declares_array_ = declares_array_ || given.content.source->element_size != 0;
-    } else if (given.kind == role::coordinate) {
+      // The first operand is the function.
+      if (ordinal > 0)
+        check_scalar(program_, values_, call_.arguments.back(), given.narrows, at_);
+    } else if (given.kind == role::row || given.kind == role::column) {
       if (!columns_.constant && columns_.cell == no_cell)
         fail("row_position and column_position need over(rows, columns)");
       call_.arguments.push_back(columns_);
@@ -137,6 +143,16 @@ private:
     }
   }
 
+  void check_coordinates() const {
+    using role = argument_syntax::role;
+    for (const argument_syntax& given : step_.arguments) {
+      const argument& side = given.kind == role::row ? rows_ : columns_;
+      if (given.kind == role::position || given.kind == role::row || given.kind == role::column)
+        check_positions(program_, values_, given.kind == role::position ? call_.extent : side,
+                        call_.most_elements, given.narrows, at_);
+    }
+  }
+
   /// A slot tends to be nearly full, and a work list that the device sizes to be a small part of its array.
   void estimate_extent() {
     call_.ample_elements = call_.likely_elements = call_.most_elements;
@@ -177,6 +193,7 @@ private:
       fail("its value has " + std::to_string(step_.operation->total_size) +
            " bytes, and a reduction allows " + std::to_string(max_total_size) +
            "; split it into several reductions");
+    call_.can_stop = call_.can_stop || values_.narrower_type(step_.arguments.front().narrows).size != 0;
     call_.total = values_.cell_of(step_.target, at_.statement);
   }
 
@@ -186,6 +203,7 @@ private:
   const insertion& at_;
   action call_;
   step_arrays arrays_{program_, values_, at_};
+  argument rows_;
   argument columns_;
   cell_id extent_source_ = no_cell;
   bool has_over_ = false;

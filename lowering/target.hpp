@@ -26,6 +26,10 @@ struct target {
   int multiprocessors = 1;
   int block_threads = max_block_threads;
   bool cooperative_launch = true;
+  /// Under MPS, CUDA refuses a cooperative kernel inside a conditional node.
+  bool cooperates_in_bodies = true;
+  /// Whether the whole workflow goes into the body of a conditional node, which `embed` can be given.
+  bool in_body = false;
   double bytes_per_microsecond = 1;
 
   /// For blocks of `threads` threads with `frame_size` bytes of shared memory.
@@ -34,6 +38,8 @@ struct target {
   std::function<bool(const void* entry)> starts_early;
   /// Runs a `compiled_operation::finder`. Empty for the CPU, which needs none.
   std::function<open_operation(const void* finder)> read_functions = nullptr;
+  /// The launch bound of a kernel. Empty for the CPU.
+  std::function<int(const void* entry)> most_threads = nullptr;
   /// Where the memory of a view lives.
   std::function<memory_kind(const void*)> locate;
 };

@@ -102,11 +102,18 @@ void value_lowering::check_operation(const operation_type& operation, statement_
     refuse(program_, user, not_for_cpu);
 }
 
+integer_type value_lowering::narrower_type(const narrowing& narrows) const {
+  if (narrows.kernel == nullptr || !device_.most_threads)
+    return narrows.narrower;
+  return type_standing_for(device_.most_threads(narrows.kernel));
+}
+
 void value_lowering::check_owner(const storage& memory, statement_id user) const {
   if (memory.owner().ordinal() != device_.ordinal)
     refuse(program_, user,
            "it names a buffer or var of " + memory.owner().name() + ", but the program is for " +
                device_.name + "; make all of a program's data on the device that runs it");
+  memory.check_exists();
 }
 
 } // namespace weft::detail

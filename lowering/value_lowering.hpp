@@ -32,6 +32,9 @@ public:
   bool on_gpu() const { return device_.ordinal >= 0; }
   void check_operation(const operation_type& operation, statement_id user) const;
 
+  /// The type in `narrows`, which only the device may know.
+  integer_type narrower_type(const narrowing& narrows) const;
+
   /// `literal(extent)`. Neighbouring steps mostly have one extent, and share it.
   argument constant_extent(index_t extent);
 

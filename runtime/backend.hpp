@@ -2,6 +2,7 @@
 
 #include "lowering/node_parameters.hpp"
 #include "lowering/target.hpp"
+#include "runtime/completion.hpp"
 
 #include <weft/dsl/device.hpp>
 #include <weft/lowering/options.hpp>
@@ -12,24 +13,16 @@
 
 namespace weft::detail {
 
-/// The end of one execution of a graph.
-class completion {
-public:
-  virtual ~completion() = default;
-  /// True also when `wait` would throw.
-  virtual bool ready() const noexcept = 0;
-  virtual void wait() const = 0;
-};
-
 /// Runs one graph. Its executions never overlap, and calls on it must not either.
 class executor {
 public:
   virtual ~executor() = default;
-  /// With no stream, uses its own. If this throws, nothing was started.
-  virtual std::unique_ptr<completion> start(std::optional<cudaStream_t> stream) = 0;
+  /// Starts once all of `after` have ended. With no stream, it uses a blocking one of its own. If this
+  /// throws, nothing was started.
+  virtual std::unique_ptr<completion> start(std::optional<cudaStream_t> stream, completion_list after) = 0;
 
-  /// If not, `start` ignores its stream.
-  virtual bool can_use_stream() const { return true; }
+  /// Whether a host thread carries out an execution. Then `start` ignores its stream, and no stream can wait.
+  virtual bool uses_thread() const { return true; }
 
   /// These are null unless an execution is one launch of a CUDA graph.
   virtual cudaGraph_t graph() const { return nullptr; }
@@ -41,6 +34,7 @@ public:
 /// All that differs between a GPU and the CPU. Backends last as long as the process.
 class device_backend : public memory_backend {
 public:
+  /// As the calling thread's context has it, which must be in scope on a GPU.
   virtual target describe() = 0;
   /// `program` names the statements of `graph` in errors.
   virtual std::unique_ptr<executor> instantiate(graph_description graph, const ir& program,

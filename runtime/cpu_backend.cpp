@@ -1,6 +1,7 @@
 #include "runtime/backend.hpp"
 #include "runtime/cpu_executor.hpp"
 #include "runtime/cuda_check.hpp"
+#include "runtime/ordered_allocation.hpp"
 
 #include <weft/dsl/errors.hpp>
 #include <weft/runtime/devices.hpp>
@@ -29,23 +30,41 @@ std::size_t host_memory() {
                              : std::numeric_limits<std::size_t>::max();
 }
 
+struct free_block {
+  void operator()(void* data) const noexcept { std::free(data); }
+};
+
+using host_block = std::unique_ptr<void, free_block>;
+
+class host_allocation final : public ordered_allocation {
+public:
+  host_allocation(host_block memory, std::size_t bytes)
+      : ordered_allocation(memory.get(), bytes), memory_(std::move(memory)) {}
+
+  void initialise(const void* from, std::size_t bytes) const override { transfer(data(), from, bytes); }
+
+private:
+  void transfer(void* to, const void* from, std::size_t bytes) const override {
+    std::memmove(to, from, bytes);
+  }
+
+  host_block memory_;
+};
+
 class cpu_backend final : public device_backend {
 public:
   std::string name() const override { return "cpu"; }
   int ordinal() const noexcept override { return -1; }
 
-  void* allocate(std::size_t bytes, memory_space /*space*/) override {
+  std::unique_ptr<allocation> allocate(std::size_t bytes, memory_space /*space*/) override {
     const std::size_t rounded = round_up(bytes, scratch_alignment);
-    void* const data = bytes > host_memory_ ? nullptr : std::aligned_alloc(scratch_alignment, rounded);
-    if (data == nullptr)
+    host_block data(bytes > host_memory_ ? nullptr : std::aligned_alloc(scratch_alignment, rounded));
+    if (!data)
       throw error("out of host memory while allocating " + std::to_string(bytes) +
                   " bytes; free other buffers, or use a smaller problem");
-    return std::memset(data, 0, bytes);
+    std::memset(data.get(), 0, bytes);
+    return std::make_unique<host_allocation>(std::move(data), bytes);
   }
-  void release(void* data, std::size_t /*bytes*/, memory_space /*space*/) noexcept override {
-    std::free(data);
-  }
-  void transfer(void* to, const void* from, std::size_t bytes) override { std::memmove(to, from, bytes); }
 
   /// A very small GPU, so that small tests meet several blocks, tiles and every kind of team.
   target describe() override {

@@ -121,8 +121,8 @@ public:
       : graph_(std::move(graph)),
         context_{.handles = {}, .shuffles = shuffle_seed != 0, .random = std::minstd_rand(shuffle_seed)} {}
 
-  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/) override {
-    return start_after(latest_, [this] {
+  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/, completion_list after) override {
+    return start_after(latest_, std::move(after), [this] {
       for (graph_task whole(graph_, context_); !whole.advance();) {
       }
     });

@@ -35,7 +35,6 @@ std::string_view remedy_for(cudaError_t status) {
 } // namespace
 
 void throw_cuda_error(cudaError_t status, std::string_view doing) {
-  ignore_failure(status);
   throw cuda_error("CUDA failed while " + std::string(doing) + ": " + cudaGetErrorString(status) + " (" +
                        cudaGetErrorName(status) + "); " + std::string(remedy_for(status)),
                    status);

@@ -2,6 +2,7 @@
 #include "runtime/faults.hpp"
 #include "runtime/graph_builder.hpp"
 #include "runtime/instantiate.hpp"
+#include "runtime/launch_failure.hpp"
 #include "runtime/loaded_plan.hpp"
 #include "runtime/pass_counts.hpp"
 #include "runtime/recording.hpp"
@@ -16,6 +17,27 @@ namespace detail {
 struct embedded_state {
   embedded_state(device where, const target& description, plan lowered)
       : loaded(where, std::move(lowered)), nodes(loaded.describe(description)) {}
+  embedded_state(const embedded_state&) = delete;
+  embedded_state& operator=(const embedded_state&) = delete;
+
+  ~embedded_state() {
+    try {
+      if (loaded.program().keeps_records && loaded.exists())
+        throw_failure(0);
+    } catch (...) {
+      const launch_failure unseen(std::current_exception(), {});
+    }
+  }
+
+  /// Throws the first failure among the records after that of launch `latest`, and clears them all.
+  void throw_failure(std::uint64_t latest) const {
+    fault_report oldest{};
+    for (std::uint64_t number = latest + 1; number <= latest + launch_ring_size; ++number)
+      if (const fault_report found = std::exchange(loaded.record(number).problem, {}); oldest.mark == 0)
+        oldest = found;
+    if (oldest.mark != 0)
+      throw_fault(loaded.program(), oldest);
+  }
 
   loaded_plan loaded;
   graph_description nodes;
@@ -29,6 +51,8 @@ void require_gpu(device where) {
     throw usage_error("embed adds nodes to a CUDA graph, so it needs a gpu(); for cpu(), use compile");
 }
 
+bool is_conditional_body(cudaGraph_t graph) { return graph == nullptr; } // PROBE
+
 embedding add_workflow(device where, const syntax_ptr& workflow, cudaGraph_t graph,
                        const std::vector<cudaGraphNode_t>& after, const compile_options& options,
                        bool in_capture) {
@@ -37,9 +61,11 @@ embedding add_workflow(device where, const syntax_ptr& workflow, cudaGraph_t gra
   if (options.host_drives != host_control::none)
     throw usage_error(
         "the host cannot drive part of a graph that it does not launch; leave host_drives unset");
-  const device_scope scope(where.ordinal());
-  const relaxed_capture_scope relaxed;
-  const target description = runtime_of(where).describe();
+  // In a capture, the destructors of what the user's functions hold could break it.
+  if (!in_capture)
+    release_retired();
+  target description = runtime_of(where).describe();
+  description.in_body = is_conditional_body(graph);
   const auto state =
       std::make_shared<embedded_state>(where, description, make_plan(workflow, description, options));
   const ir& program = state->loaded.program();
@@ -47,14 +73,21 @@ embedding add_workflow(device where, const syntax_ptr& workflow, cudaGraph_t gra
     throw usage_error(
         "an embedded workflow has no launch of its own to bind a param or a slot; use a var or a view");
   // Nodes cannot all be taken out of the caller's graph again, so whatever will fail has to do so here.
-  instantiate_graph(make_graph().get(), state->nodes, program);
+  if (!description.in_body) {
+    instantiate_graph(state->nodes, program);
+  } else if (!state->nodes.empty()) {
+    graph_description branch = inside_branch(state->nodes, program);
+    instantiate_graph(branch, program);
+  }
   for (const graph_node& added : state->nodes)
     if (in_capture && added.recorded_in_place)
       refuse(program, added.statement,
-             "it records an allocation or an event, which cannot be added to a running capture; enqueue it "
+             "it records an allocation, an event or a conditional node, which cannot be added to a running "
+             "capture; enqueue it "
              "on the stream yourself");
   keep_with_graph(graph, state);
-  state->exits = exits_among(graph_builder(program).add(graph, state->nodes, false, after), state->nodes);
+  state->exits =
+      exits_among(graph_builder(program).add(graph, state->nodes, description.in_body, after), state->nodes);
   if (state->nodes.empty())
     state->exits = after;
   return embedding(state);
@@ -65,15 +98,15 @@ embedding add_workflow(device where, const syntax_ptr& workflow, cudaGraph_t gra
 embedding embed_in_graph(device where, const syntax_ptr& workflow, cudaGraph_t graph,
                          const std::vector<cudaGraphNode_t>& after, const compile_options& options) {
   require_gpu(where);
-  // Not in a capture, which the destructor of a library's handle would break.
-  release_retired();
-  return add_workflow(where, workflow, graph, after, options, false);
+  return in_context(gpu_context::of_caller(where.ordinal()),
+                    [&] { return add_workflow(where, workflow, graph, after, options, false); });
 }
 
 embedding embed_in_capture(device where, const syntax_ptr& workflow, cudaStream_t stream,
                            const compile_options& options) {
   require_gpu(where);
-  const device_scope scope(where.ordinal());
+  const gpu_context context = gpu_context::of_caller(where.ordinal());
+  const context_scope scope(context);
   const capture_state before = state_of_capture(stream);
   if (before.status != cudaErrorStreamCaptureImplicit)
     check(before.status, "examining the stream to embed in");
@@ -81,7 +114,8 @@ embedding embed_in_capture(device where, const syntax_ptr& workflow, cudaStream_
     throw usage_error(
         "embed was given a stream that is not being captured, or whose capture has failed; call "
         "cudaStreamBeginCapture first, or compile the workflow and launch it on the stream");
-  embedding added = add_workflow(where, workflow, before.graph, before.ends, options, true);
+  embedding added = in_context(
+      context, [&] { return add_workflow(where, workflow, before.graph, before.ends, options, true); });
   continue_capture_after(stream, added.exits());
   return added;
 }
@@ -98,12 +132,7 @@ run_report embedding::report() const {
     return made;
   const std::uint64_t latest = loaded.launches_begun();
   made.loops = read_passes(loaded.program(), &loaded.record(latest));
-  fault_report oldest{};
-  for (std::uint64_t number = latest + 1; number <= latest + launch_ring_size; ++number)
-    if (const fault_report found = std::exchange(loaded.record(number).problem, {}); oldest.mark == 0)
-      oldest = found;
-  if (oldest.mark != 0)
-    throw_fault(loaded.program(), oldest);
+  state_->throw_failure(latest);
   return made;
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/faults.hpp"
 
+#include "lowering/integer_checks.hpp"
+
 #include <weft/dsl/errors.hpp>
 
 #include <string>
@@ -31,6 +33,13 @@ std::string cause_of(const fault_report& problem, const statement& failed) {
     return "two of its arguments overlap and one is written; keep the slices apart";
   case fault::division_by_zero:
     return "an integer was divided by zero; test the divisor first, as in where(d != 0, n / d, 0)";
+  case fault::integer_range:
+    return describe_misfit(static_cast<std::uint64_t>(problem.details[0]), problem.details[1] != 0,
+                           static_cast<std::uint64_t>(problem.details[2]));
+  case fault::counter_range:
+    return "it has made " + first + " passes, which its counter cannot hold; count in a var<index_t>";
+  case fault::position_range:
+    return describe_wide_positions(problem.details[0], static_cast<std::uint64_t>(problem.details[2]) - 1);
   default:
     return failed.message;
   }

@@ -9,7 +9,6 @@
 
 #include <map>
 #include <mutex>
-#include <optional>
 
 namespace weft {
 namespace detail {
@@ -49,39 +48,20 @@ std::string name_gpu(int ordinal) {
 class gpu_backend final : public device_backend {
 public:
   explicit gpu_backend(int ordinal)
-      : ordinal_(ordinal), description_(describe_gpu(ordinal, name_gpu(ordinal))),
-        memory_(device_attribute(cudaDevAttrMemoryPoolsSupported, ordinal) != 0) {}
+      : ordinal_(ordinal), description_(describe_gpu(ordinal, name_gpu(ordinal))) {}
 
   std::string name() const override { return description_.name; }
   int ordinal() const noexcept override { return ordinal_; }
 
-  void* allocate(std::size_t bytes, memory_space space) override {
-    const device_scope scope(ordinal_);
-    const relaxed_capture_scope relaxed;
-    return memory_.allocate(bytes, space);
+  std::unique_ptr<allocation> allocate(std::size_t bytes, memory_space space) override {
+    return gpu_memory::of(ordinal_)->allocate(bytes, space);
   }
 
-  void release(void* data, std::size_t bytes, memory_space space) noexcept override {
-    std::optional<device_scope> scope;
-    try {
-      scope.emplace(ordinal_);
-    } catch (const cuda_error&) { // NOLINT(bugprone-empty-catch): an address also tells CUDA its device.
-    }
-    const relaxed_capture_scope relaxed;
-    memory_.release(data, bytes, space);
-  }
-
-  void transfer(void* to, const void* from, std::size_t bytes) override {
-    const device_scope scope(ordinal_);
-    const relaxed_capture_scope relaxed;
-    memory_.transfer(to, from, bytes);
-  }
-
-  target describe() override { return description_; }
+  target describe() override { return as_context_has_it(description_); }
 
   std::unique_ptr<executor> instantiate(graph_description graph, const ir& program,
                                         const compile_options& /*options*/) override {
-    return make_graph_executor(ordinal_, std::move(graph), program);
+    return make_graph_executor(std::move(graph), program);
   }
 
   bool allows_in_body(const graph_node& held, const ir& program) override {
@@ -91,7 +71,6 @@ public:
 private:
   int ordinal_;
   target description_;
-  gpu_memory memory_;
 };
 
 } // namespace
@@ -132,7 +111,7 @@ device gpu(int ordinal) {
   static auto& backends = *new std::map<int, gpu_backend>;
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
-  const device_scope scope(ordinal);
+  const context_scope scope(gpu_context::primary(ordinal));
   return device(backends.try_emplace(ordinal, ordinal).first->second);
 }
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <tuple>
 
 namespace weft::detail {
@@ -15,11 +16,15 @@ namespace {
 
 constexpr int first_cluster_architecture = 90;
 
-/// It is the code that must be new enough: older PTX runs on a new GPU without clusters and early starts.
-bool has_cluster_code(const void* entry) {
+cudaFuncAttributes attributes_of(const void* entry) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, entry), "loading a workflow's kernel");
-  return attributes.ptxVersion >= first_cluster_architecture;
+  return attributes;
+}
+
+/// It is the code that must be new enough: older PTX runs on a new GPU without clusters and early starts.
+bool has_cluster_code(const void* entry) {
+  return attributes_of(entry).ptxVersion >= first_cluster_architecture;
 }
 
 kernel_limits query_limits(const void* entry, int threads, std::size_t frame_size, bool has_clusters) {
@@ -61,6 +66,10 @@ int device_attribute(cudaDeviceAttr attribute, int ordinal) {
 }
 
 memory_kind locate_memory(const void* address, int ordinal) {
+  // Without a context, pinned memory has no address on the device.
+  std::optional<context_scope> scope;
+  if (ordinal >= 0)
+    scope.emplace(gpu_context::of_caller(ordinal));
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, address), "locating a view's memory");
   if (attributes.type == cudaMemoryTypeDevice)
@@ -103,7 +112,22 @@ target describe_gpu(int ordinal, std::string name) {
                   known[finder] = read_functions(finder, ordinal);
                 return known[finder];
               },
+          .most_threads = [](const void* entry) { return attributes_of(entry).maxThreadsPerBlock; },
           .locate = [ordinal](const void* address) { return locate_memory(address, ordinal); }};
+}
+
+target as_context_has_it(target whole) {
+  whole.cooperates_in_bodies = device_attribute(cudaDevAttrMpsEnabled, whole.ordinal) == 0;
+  const int usable = usable_multiprocessors(whole.multiprocessors);
+  if (std::exchange(whole.multiprocessors, usable) != usable) {
+    // CUDA does not tell how many of those lie together, as the blocks of a cluster must.
+    whole.limits = [limits = whole.limits](const kernel_description& kernel, int threads,
+                                           std::size_t frame_size) {
+      return kernel_limits{.blocks_per_multiprocessor =
+                               limits(kernel, threads, frame_size).blocks_per_multiprocessor};
+    };
+  }
+  return whole;
 }
 
 } // namespace weft::detail

@@ -14,4 +14,7 @@ int device_attribute(cudaDeviceAttr attribute, int ordinal);
 /// is in use.
 target describe_gpu(int ordinal, std::string name);
 
+/// `whole` with only what the context in scope offers, which under MPS or in a green context is less.
+target as_context_has_it(target whole);
+
 } // namespace weft::detail

@@ -112,7 +112,7 @@ cudaGraphNode_t graph_builder::insert(const position& at, cudaGraphNodeParams& p
   cudaGraphNode_t added = nullptr;
   if (const cudaError_t status = add_node_with_edges(&added, at.graph, at.sources.data(), at.edges.data(),
                                                      at.sources.size(), &parameters))
-    throw_cuda_error(status, "adding " + describe(program_, described.statement) + " to the graph");
+    check(status, "adding " + describe(program_, described.statement) + " to the graph");
   statements_[added] = described.statement;
   return added;
 }
@@ -166,7 +166,9 @@ cudaGraphNode_t graph_builder::add_recording(const position& at, graph_node& des
   if (at.in_body && !contents.not_in_body.empty())
     throw usage_error("it records " + std::string(contents.not_in_body) +
                       ", which CUDA forbids in a conditional body; " + body_remedy);
-  if (cudaGraphNode_t copied = copy_lone_kernel(recorded.get(), at.graph, at.sources)) {
+  has_priorities_ = has_priorities_ || contents.has_priorities;
+  if (cudaGraphNode_t copied =
+          contents.can_be_child ? copy_lone_kernel(recorded.get(), at.graph, at.sources) : nullptr) {
     described.recording = std::move(recorded);
     statements_[copied] = described.statement;
     return copied;

@@ -20,6 +20,9 @@ public:
   /// The statement that a node came from, for errors.
   std::string describe_node(cudaGraphNode_t added) const;
 
+  /// Whether any node so far has a priority.
+  bool has_priorities() const { return has_priorities_; }
+
 private:
   struct position {
     cudaGraph_t graph;
@@ -34,6 +37,7 @@ private:
   cudaGraphNode_t insert(const position& at, cudaGraphNodeParams& parameters, const graph_node& described);
 
   const ir& program_;
+  bool has_priorities_ = program_.has_priorities;
   std::unordered_map<int, cudaGraphConditionalHandle> handles_;
   std::unordered_map<cudaGraphNode_t, statement_id> statements_;
 };

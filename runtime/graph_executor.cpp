@@ -1,76 +1,45 @@
 #include "runtime/graph_executor.hpp"
 
-#include "runtime/cuda_objects.hpp"
+#include "runtime/event_completion.hpp"
 #include "runtime/instantiate.hpp"
 
 #include <weft/dsl/errors.hpp>
 
-#include <atomic>
 #include <deque>
 
 namespace weft::detail {
 namespace {
 
-/// An event marks the end even on the program's own stream, where another thread may queue an endless launch.
-class event_completion final : public completion {
-public:
-  explicit event_completion(std::shared_ptr<unique_event> event) : event_(std::move(event)) {}
-
-  /// The graph is already launched, so if the event cannot mark its end, this waits for it instead.
-  void record(cudaStream_t stream) {
-    status_ = cudaEventRecord(event_->get(), stream);
-    ignore_failure(status_);
-    if (status_ != cudaSuccess)
-      ignore_failure(cudaStreamSynchronize(stream));
-  }
-
-  bool ready() const noexcept override {
-    if (status_ != cudaSuccess || succeeded_)
-      return true;
-    const relaxed_capture_scope relaxed;
-    const cudaError_t status = cudaEventQuery(event_->get());
-    ignore_failure(status);
-    if (status == cudaSuccess)
-      succeeded_ = true;
-    return status != cudaErrorNotReady;
-  }
-
-  void wait() const override {
-    if (succeeded_)
-      return;
-    const relaxed_capture_scope relaxed;
-    check(status_ != cudaSuccess ? status_ : cudaEventSynchronize(event_->get()), "running a program");
-  }
-
-private:
-  std::shared_ptr<unique_event> event_;
-  cudaError_t status_ = cudaSuccess;
-  mutable std::atomic<bool> succeeded_ = false;
-};
-
 class graph_executor final : public executor {
 public:
-  graph_executor(int ordinal, graph_description description, const ir& program)
-      : ordinal_(ordinal), description_(std::move(description)) {
-    executable_ = instantiate_graph(graph_.get(), description_, program);
-  }
+  graph_executor(graph_description description, const ir& program)
+      : description_(std::move(description)), made_(instantiate_graph(description_, program)) {}
 
-  std::unique_ptr<completion> start(std::optional<cudaStream_t> stream) override {
-    const device_scope scope(ordinal_);
+  std::unique_ptr<completion> start(std::optional<cudaStream_t> stream, completion_list after) override {
+    const context_scope scope(context_);
     if (stream)
       refuse_capture(*stream);
     else if (!own_stream_)
-      own_stream_ = make_stream();
+      own_stream_ = make_stream(cudaStreamDefault);
     cudaStream_t chosen = stream.value_or(own_stream_.get());
+    for (const auto& earlier : after) {
+      if (cudaEvent_t ended = earlier->event())
+        check(cudaStreamWaitEvent(chosen, ended), "ordering a launch");
+      else
+        earlier->wait_quietly();
+    }
+    // An event marks the end even on the program's own stream, where another thread may queue an endless
+    // launch.
     auto done = std::make_unique<event_completion>(spare_event());
     // CUDA orders this behind the executable's earlier launches, whatever their streams.
-    check(cudaGraphLaunch(executable_.get(), chosen), "launching a program");
+    check(cudaGraphLaunch(executable(), chosen), "launching a program");
     done->record(chosen);
     return done;
   }
 
-  cudaGraph_t graph() const override { return graph_.get(); }
-  cudaGraphExec_t executable() const override { return executable_.get(); }
+  bool uses_thread() const override { return false; }
+  cudaGraph_t graph() const override { return made_.graph.get(); }
+  cudaGraphExec_t executable() const override { return made_.executable.get(); }
 
 private:
   /// Launches end in turn, so the event that was used longest ago is the likeliest to be free again.
@@ -84,11 +53,10 @@ private:
     return events_.back();
   }
 
-  int ordinal_;
+  gpu_context context_ = gpu_context::in_scope();
   graph_description description_;
   unique_stream own_stream_;
-  unique_graph graph_ = make_graph();
-  unique_executable executable_;
+  instantiated_graph made_;
   std::deque<std::shared_ptr<unique_event>> events_;
 };
 
@@ -102,8 +70,8 @@ void refuse_capture(cudaStream_t stream) {
                       "the capture with embed(...)");
 }
 
-std::unique_ptr<executor> make_graph_executor(int ordinal, graph_description graph, const ir& program) {
-  return std::make_unique<graph_executor>(ordinal, std::move(graph), program);
+std::unique_ptr<executor> make_graph_executor(graph_description graph, const ir& program) {
+  return std::make_unique<graph_executor>(std::move(graph), program);
 }
 
 } // namespace weft::detail

@@ -1,7 +1,6 @@
 #include "runtime/host_executor.hpp"
 
 #include "lowering/labels.hpp"
-#include "runtime/cuda_check.hpp"
 #include "runtime/thread_completion.hpp"
 
 #include <nvtx3/nvToolsExt.h>
@@ -59,17 +58,10 @@ public:
     stages_ = cut(std::move(graph), 0);
   }
 
-  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/) override {
-    return start_after(latest_, [this] {
-      // A new thread starts on GPU 0, and going back there would create a context on it.
-      if (const device where = conditions_.owner(); where.is_gpu())
-        check(cudaSetDevice(where.ordinal()), "selecting the device");
-      run(stages_);
-    });
-  }
-
   /// Only a kernel that spins could hold up a stream for a thread, and under a profiler that would never end.
-  bool can_use_stream() const override { return false; }
+  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/, completion_list after) override {
+    return start_after(latest_, std::move(after), [this] { run(stages_); });
+  }
 
   std::optional<run_profile> profile() const override {
     const std::scoped_lock lock(mutex_);
@@ -145,7 +137,7 @@ private:
   /// Returns how often the piece or a body ran.
   index_t run_stage(const stage& current) {
     if (current.piece) {
-      current.piece->start(std::nullopt)->wait();
+      current.piece->start(std::nullopt, {})->wait();
       return 1;
     }
     index_t runs = 0;

@@ -1,6 +1,7 @@
 #include "runtime/instantiate.hpp"
 
 #include "runtime/graph_builder.hpp"
+#include "runtime/recording.hpp"
 
 #include <weft/dsl/errors.hpp>
 
@@ -17,23 +18,42 @@ void refuse_forbidden_steps(const graph_description& nodes, bool in_body, const 
     if (in_body && held.step != nullptr && !instantiates_in_body(held, program))
       refuse(program, held.statement,
              std::string("CUDA refuses it in a conditional body, as it does a kernel that launches child "
-                         "grids and a copy of pageable memory; ") +
+                         "grids, a copy of pageable memory and, under MPS, a cooperative kernel; ") +
                  body_remedy);
     for (const graph_description& body : held.bodies)
       refuse_forbidden_steps(body, true, program);
   }
 }
 
+unique_executable instantiate_into(cudaGraph_t graph, graph_description& nodes, const ir& program) {
+  graph_builder builder(program);
+  builder.add(graph, nodes);
+  cudaGraphInstantiateParams settings{};
+  settings.flags = builder.has_priorities() ? cudaGraphInstantiateFlagUseNodePriority : 0;
+  cudaGraphExec_t made = nullptr;
+  if (const cudaError_t status = cudaGraphInstantiateWithParams(&made, graph, &settings)) {
+    ignore_failure(status);
+    refuse_forbidden_steps(nodes, false, program);
+    throw_cuda_error(status, "instantiating " + builder.describe_node(settings.errNode_out));
+  }
+  return unique_executable(made);
+}
+
 } // namespace
 
-bool instantiates_in_body(const graph_node& suspect, const ir& program) {
-  graph_description probe{graph_node(cudaGraphNodeTypeConditional)};
-  graph_node& branch = probe.front();
-  branch.handle = 0;
+graph_description inside_branch(graph_description nodes, const ir& program) {
+  graph_description outer{graph_node(cudaGraphNodeTypeConditional)};
+  graph_node& branch = outer.front();
+  branch.handle = program.handle_count;
   branch.parameters.conditional.type = cudaGraphCondTypeIf;
   branch.parameters.conditional.size = 1;
-  branch.bodies = {{suspect}};
-  branch.bodies.front().front().after.clear();
+  branch.bodies.push_back(std::move(nodes));
+  return outer;
+}
+
+bool instantiates_in_body(const graph_node& suspect, const ir& program) {
+  graph_description probe = inside_branch({suspect}, program);
+  probe.front().bodies.front().front().after.clear();
   const unique_graph graph = make_graph();
   try {
     graph_builder(program).add(graph.get(), probe);
@@ -55,18 +75,18 @@ bool instantiates_in_body(const graph_node& suspect, const ir& program) {
   return true;
 }
 
-unique_executable instantiate_graph(cudaGraph_t graph, graph_description& nodes, const ir& program) {
-  graph_builder builder(program);
-  builder.add(graph, nodes);
-  cudaGraphInstantiateParams settings{};
-  settings.flags = program.has_priorities ? cudaGraphInstantiateFlagUseNodePriority : 0;
-  cudaGraphExec_t made = nullptr;
-  if (const cudaError_t status = cudaGraphInstantiateWithParams(&made, graph, &settings)) {
-    ignore_failure(status);
-    refuse_forbidden_steps(nodes, false, program);
-    throw_cuda_error(status, "instantiating " + builder.describe_node(settings.errNode_out));
+instantiated_graph instantiate_graph(graph_description& nodes, const ir& program) {
+  for (int tries = 1;; ++tries) {
+    unique_graph graph = make_graph();
+    try {
+      unique_executable executable = instantiate_into(graph.get(), nodes, program);
+      return {.graph = std::move(graph), .executable = std::move(executable)};
+    } catch (const graph_lost&) {
+      static_cast<void>(graph.release());
+      if (!may_record_again(tries))
+        throw;
+    }
   }
-  return unique_executable(made);
 }
 
 } // namespace weft::detail

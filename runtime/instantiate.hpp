@@ -8,7 +8,15 @@ namespace weft::detail {
 /// Whether CUDA accepts `suspect` as the body of a conditional node.
 bool instantiates_in_body(const graph_node& suspect, const ir& program);
 
-/// Adds `nodes` to the empty `graph` and instantiates it. Both must outlive the result.
-unique_executable instantiate_graph(cudaGraph_t graph, graph_description& nodes, const ir& program);
+/// A branch whose body is `nodes`, to try them there.
+graph_description inside_branch(graph_description nodes, const ir& program);
+
+struct instantiated_graph {
+  unique_graph graph;
+  unique_executable executable;
+};
+
+/// `nodes` must outlive the result.
+instantiated_graph instantiate_graph(graph_description& nodes, const ir& program);
 
 } // namespace weft::detail

@@ -23,7 +23,7 @@ void resume(detail::resumption& waiting, device where) {
 
 } // namespace
 
-run_report launch_handle::wait() const { return launch_->result(); }
+run_report launch_handle::wait() const { return owner_->wait(*launch_); }
 bool launch_handle::ready() const { return launch_->ready(); }
 run_progress launch_handle::progress() const { return launch_->progress(); }
 void launch_handle::cancel() const noexcept { launch_->cancel(run_outcome::cancelled); }

@@ -2,6 +2,7 @@
 
 #include "runtime/alarm.hpp"
 #include "runtime/faults.hpp"
+#include "runtime/ordered_allocation.hpp"
 #include "runtime/pass_counts.hpp"
 
 #include <weft/lowering/detail/mailbox.hpp>
@@ -15,12 +16,36 @@ struct launch_state::stop_listeners {
   std::optional<alarm> deadline;
 };
 
-launch_state::launch_state(const ir& program) : program_(program) {}
+launch_state::launch_state(const launch_family& family, footprint bound)
+    : ledger_entry(family.fixed, std::move(bound), family.uses_thread), program_(family.program),
+      failures_(family.failures) {}
+
 launch_state::~launch_state() = default;
 
+std::shared_ptr<launch_state> launch_state::handle_for(const std::shared_ptr<launch_state>& launch) {
+  const auto handles = std::make_shared<const std::shared_ptr<launch_state>>(launch);
+  launch->handles_ = handles;
+  return {handles, launch.get()};
+}
+
 void launch_state::skip(run_outcome why) {
-  report_.loops = read_passes(program_, record_);
+  report_.loops = read_passes(program_, nullptr);
   report_.outcome = why;
+  started(0, nullptr);
+}
+
+void launch_state::withdraw() noexcept {
+  leave_ledger(*this);
+  listeners_.reset();
+  record_ = nullptr;
+  started(0, nullptr);
+}
+
+void launch_state::started(std::uint64_t number, std::shared_ptr<const completion> done) noexcept {
+  number_ = number;
+  done_ = std::move(done);
+  starting_ = false;
+  starting_.notify_all();
 }
 
 void launch_state::prepare(launch_record& record, const std::vector<value_ptr>& contents,
@@ -38,13 +63,14 @@ void launch_state::prepare(launch_record& record, const std::vector<value_ptr>& 
     listeners_->deadline.emplace(*stops.deadline, [this] { cancel(run_outcome::timed_out); });
 }
 
-std::shared_ptr<completion> launch_state::pending() const {
+std::shared_ptr<const completion> launch_state::pending() const {
+  starting_.wait(true);
   const std::scoped_lock lock(mutex_);
   return done_;
 }
 
 bool launch_state::ready() const {
-  const std::shared_ptr<completion> done = pending();
+  const std::shared_ptr<const completion> done = pending();
   return !done || done->ready();
 }
 
@@ -62,7 +88,7 @@ void launch_state::cancel(run_outcome why) noexcept {
 }
 
 void launch_state::settle() noexcept {
-  const std::shared_ptr<completion> done = pending();
+  const std::shared_ptr<const completion> done = pending();
   if (!done)
     return;
   std::exception_ptr failure;
@@ -72,6 +98,7 @@ void launch_state::settle() noexcept {
     failure = std::current_exception();
   }
 
+  const bool is_lost = failure && done->is_lost();
   // These go after the lock does: freeing calls CUDA, and a listener waits for its call of `cancel`.
   std::vector<storage_ptr> buffers;
   std::unique_ptr<stop_listeners> listeners;
@@ -81,12 +108,26 @@ void launch_state::settle() noexcept {
   buffers.swap(buffers_);
   listeners.swap(listeners_);
   error_ = failure;
+  // A reset frees the record, and nobody can tell any more whether the launch had failed.
+  if (is_lost)
+    record_ = nullptr;
   try {
     read_result();
   } catch (...) {
     error_ = std::current_exception();
   }
   record_ = nullptr;
+  if (error_ && !is_lost)
+    publish_failure();
+  leave_ledger(*this);
+}
+
+void launch_state::publish_failure() noexcept try {
+  failure_ = failures_.add(error_, handles_);
+  mark_as_failed(fixed().written, failure_);
+  mark_as_failed(bound().written, failure_);
+} catch (
+    const std::exception&) { // NOLINT(bugprone-empty-catch): with no memory left, only a handle can tell.
 }
 
 void launch_state::read_result() {
@@ -99,8 +140,8 @@ void launch_state::read_result() {
     throw_fault(program_, record_->problem);
 }
 
-run_report launch_state::result() {
-  settle();
+run_report launch_state::result() const {
+  failures_.throw_next(failure_.get());
   if (error_)
     std::rethrow_exception(error_);
   return report_;

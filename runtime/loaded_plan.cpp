@@ -10,7 +10,7 @@ loaded_plan::loaded_plan(device where, plan lowered)
     : plan_(std::move(lowered)),
       arena_(where, static_cast<index_t>(plan_.arena_size()), 1, memory_space::device),
       mailbox_(where, static_cast<index_t>(plan_.mailbox_size()), 1, memory_space::pinned) {
-  arena_.write(plan_.arena.data(), plan_.arena.size());
+  arena_.initialise(plan_.arena.data(), plan_.arena.size());
 }
 
 graph_description loaded_plan::describe(const target& description) const {

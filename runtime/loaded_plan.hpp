@@ -10,6 +10,8 @@ public:
   loaded_plan(device where, plan lowered);
 
   device where() const { return arena_.owner(); }
+  void check_exists() const { arena_.check_exists(); }
+  bool exists() const noexcept { return arena_.exists(); }
   const ir& program() const { return plan_.program; }
 
   /// Its nodes point into this object.

@@ -1,8 +1,9 @@
 #include "runtime/lone_kernel.hpp"
 
 #include "runtime/cuda_check.hpp"
+#include "runtime/driver.hpp"
 
-#include <cuda.h>
+#include <cstring>
 
 // The runtime cannot describe a kernel that another library's runtime registered, so this asks the driver.
 namespace weft::detail {
@@ -10,22 +11,8 @@ namespace {
 
 constexpr std::string_view copying = "copying a recorded kernel";
 
-template <class Function>
-Function* driver_function(const char* name) {
-  void* found = nullptr;
-  cudaDriverEntryPointQueryResult result = cudaDriverEntryPointSuccess;
-  check(cudaGetDriverEntryPointByVersion(name, &found, 12080, cudaEnableDefault, &result), copying);
-  check(result == cudaDriverEntryPointSuccess ? cudaSuccess : cudaErrorCallRequiresNewerDriver, copying);
-  return reinterpret_cast<Function*>(found);
-}
-
-/// The driver and the runtime number their errors alike.
-void check_driver(CUresult status) { check(static_cast<cudaError_t>(status), copying); }
-
 bool is_ordinary_kernel(cudaGraphNode_t node) {
-  cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
-  check(cudaGraphNodeGetType(node, &type), copying);
-  if (type != cudaGraphNodeTypeKernel)
+  if (type_of_node(node) != cudaGraphNodeTypeKernel)
     return false;
   cudaLaunchAttributeValue together{};
   cudaLaunchAttributeValue grouped{};
@@ -34,7 +21,28 @@ bool is_ordinary_kernel(cudaGraphNode_t node) {
   return together.cooperative == 0 && grouped.clusterDim.x == 0;
 }
 
+/// Goes by number, so that it also keeps the attributes of a driver that is newer than weft.
+void copy_attributes(cudaGraphNode_t original, cudaGraphNode_t copy) {
+  constexpr int last_attribute = 31;
+  for (int number = 1; number <= last_attribute; ++number) {
+    const auto attribute = static_cast<CUkernelNodeAttrID>(number);
+    CUkernelNodeAttrValue wanted{};
+    CUkernelNodeAttrValue usual{};
+    if (driver().kernel_attribute(original, attribute, &wanted) == CUDA_SUCCESS &&
+        (driver().kernel_attribute(copy, attribute, &usual) != CUDA_SUCCESS ||
+         std::memcmp(wanted.pad, usual.pad, sizeof wanted.pad) != 0))
+      check_driver(driver().set_kernel_attribute(copy, attribute, &wanted), copying);
+  }
+}
+
 } // namespace
+
+cudaGraphNodeType type_of_node(cudaGraphNode_t node) {
+  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+  check_driver(driver().node_type(node, &type), "examining a recorded step");
+  // The driver and the runtime number them alike.
+  return static_cast<cudaGraphNodeType>(type);
+}
 
 cudaGraphNode_t copy_lone_kernel(cudaGraph_t recorded, cudaGraph_t graph,
                                  std::span<const cudaGraphNode_t> sources) {
@@ -47,19 +55,11 @@ cudaGraphNode_t copy_lone_kernel(cudaGraph_t recorded, cudaGraph_t graph,
   if (!is_ordinary_kernel(original))
     return nullptr;
 
-  static auto* const get_parameters =
-      driver_function<decltype(cuGraphKernelNodeGetParams)>("cuGraphKernelNodeGetParams");
-  static auto* const add_kernel = driver_function<decltype(cuGraphAddKernelNode)>("cuGraphAddKernelNode");
   CUDA_KERNEL_NODE_PARAMS parameters{};
-  check_driver(get_parameters(original, &parameters));
+  check_driver(driver().kernel_parameters(original, &parameters), copying);
   cudaGraphNode_t added = nullptr;
-  check_driver(add_kernel(&added, graph, sources.data(), sources.size(), &parameters));
-  for (const cudaLaunchAttributeID attribute :
-       {cudaLaunchAttributePriority, cudaLaunchAttributeMemSyncDomain}) {
-    cudaLaunchAttributeValue setting{};
-    check(cudaGraphKernelNodeGetAttribute(original, attribute, &setting), copying);
-    check(cudaGraphKernelNodeSetAttribute(added, attribute, &setting), copying);
-  }
+  check_driver(driver().add_kernel(&added, graph, sources.data(), sources.size(), &parameters), copying);
+  copy_attributes(original, added);
   return added;
 }
 

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
+#include <optional>
 
 namespace weft::detail {
 namespace {
@@ -21,46 +23,26 @@ memory_access range_of(const value& array, bool written) {
 
 } // namespace
 
-void parameter_table::address_set::add(std::uint64_t begin, std::uint64_t end) {
-  if (begin >= end)
-    return;
-  auto after = ranges_.upper_bound(end);
-  while (after != ranges_.begin() && std::prev(after)->second >= begin) {
-    --after;
-    begin = std::min(begin, after->first);
-    end = std::max(end, after->second);
-    after = ranges_.erase(after);
-  }
-  ranges_.emplace(begin, end);
-}
-
-bool parameter_table::address_set::overlaps(std::uint64_t begin, std::uint64_t end) const {
-  const auto after = ranges_.lower_bound(end);
-  return begin < end && after != ranges_.begin() && std::prev(after)->second > begin;
-}
-
 parameter_table::parameter_table(const ir& program, target device)
     : program_(program), device_(std::move(device)) {
-  if (program.parameters.empty())
-    return;
-  for_each_action(program.body, [&](const action& doer) {
-    for (const memory_access& used : doer.memory) {
-      declared_.add(used.begin, used.end);
-      if (used.writes)
-        written_.add(used.begin, used.end);
-    }
-  });
+  std::vector<memory_access> accesses = accesses_of(program);
+  const auto unreal = std::ranges::partition(
+      accesses, [](const memory_access& used) { return used.begin < first_unreal_address; });
+  const footprint through_slots(std::vector(unreal.begin(), unreal.end()));
+  accesses.erase(unreal.begin(), unreal.end());
+  fixed_ = footprint(accesses);
   for (std::size_t index = 0; index < program.parameters.size(); ++index) {
     const parameter& given = program.parameters[index];
     indices_.emplace(given.source.get(), index);
     const auto bytes = static_cast<std::uint64_t>(given.source->capacity) * given.source->element_size;
     if (given.source->element_size != 0)
-      slots_.push_back(
-          {.parameter = index, .written = written_.overlaps(given.range_begin, given.range_begin + bytes)});
+      slots_.push_back({.parameter = index,
+                        .written = through_slots.written.overlaps(
+                            {.begin = given.range_begin, .end = given.range_begin + bytes})});
   }
 }
 
-std::vector<value_ptr> parameter_table::resolve(std::span<const launch_binding* const> bindings) const {
+bound_parameters parameter_table::resolve(std::span<const launch_binding* const> bindings) const {
   std::vector<value_ptr> contents(program_.parameters.size());
   for (const launch_binding* given : bindings) {
     const value& bound = target_of(*given);
@@ -75,10 +57,14 @@ std::vector<value_ptr> parameter_table::resolve(std::span<const launch_binding* 
   for (std::size_t index = 0; index < contents.size(); ++index)
     if (!contents[index])
       contents[index] = standing_value(*program_.parameters[index].source);
-  for (const slot_use& used : slots_)
+  std::vector<memory_access> ranges;
+  ranges.reserve(slots_.size());
+  for (const slot_use& used : slots_) {
     check_place(used, *contents[used.parameter]);
-  check_overlaps(contents);
-  return contents;
+    ranges.push_back(range_of(*contents[used.parameter], used.written));
+  }
+  check_overlaps(ranges);
+  return {.contents = std::move(contents), .memory = footprint(ranges)};
 }
 
 void parameter_table::write(const std::vector<value_ptr>& contents, launch_record& record) const {
@@ -97,6 +83,7 @@ void parameter_table::check_place(const slot_use& used, const value& array) cons
       throw usage_error(describe_slot(used) + " is bound to a buffer of " + array.memory->owner().name() +
                         ", but the program is for " + device_.name +
                         "; make the buffer on the device that runs the program");
+    array.memory->check_exists();
     return;
   }
   const memory_kind kind =
@@ -110,16 +97,30 @@ void parameter_table::check_place(const slot_use& used, const value& array) cons
                       "pinned_buffer");
 }
 
-void parameter_table::check_overlaps(const std::vector<value_ptr>& contents) const {
-  for (auto used = slots_.begin(); used != slots_.end(); ++used) {
-    const memory_access bound = range_of(*contents[used->parameter], used->written);
-    if ((used->written ? declared_ : written_).overlaps(bound.begin, bound.end))
-      refuse_overlap(*used, bound);
-    for (auto other = slots_.begin(); other != used; ++other)
-      if (conflict(bound, range_of(*contents[other->parameter], other->written)))
-        throw usage_error(describe_slot(*other) + " and " + describe_slot(*used) +
-                          " are bound to memory that overlaps, and one is written; bind separate arrays, or "
-                          "use one slot for both");
+void parameter_table::check_overlaps(const std::vector<memory_access>& bound) const {
+  std::vector<std::size_t> order(bound.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t slot) { return bound[slot].begin; });
+  // Of the slots that start no later, the one that reaches furthest, and the same of those that are written.
+  std::optional<std::size_t> furthest;
+  std::optional<std::size_t> furthest_written;
+  const auto extend = [&](std::optional<std::size_t>& known, std::size_t slot) {
+    if (!known || bound[slot].end > bound[*known].end)
+      known = slot;
+  };
+  for (const std::size_t slot : order) {
+    const memory_access& range = bound[slot];
+    if ((range.writes ? fixed_.used : fixed_.written).overlaps({.begin = range.begin, .end = range.end}))
+      refuse_overlap(slots_[slot], range);
+    if (const auto other = range.writes ? furthest : furthest_written;
+        other && conflict(range, bound[*other]))
+      throw usage_error(describe_slot(slots_[std::min(slot, *other)]) + " and " +
+                        describe_slot(slots_[std::max(slot, *other)]) +
+                        " are bound to memory that overlaps, and one is written; bind separate arrays, or "
+                        "use one slot for both");
+    extend(furthest, slot);
+    if (range.writes)
+      extend(furthest_written, slot);
   }
 }
 

@@ -1,5 +1,5 @@
 #include "lowering/picture.hpp"
-#include "runtime/cuda_objects.hpp"
+#include "runtime/gpu_context.hpp"
 #include "runtime/program_state.hpp"
 #include "runtime/retired.hpp"
 
@@ -13,20 +13,11 @@ namespace weft {
 namespace detail {
 namespace {
 
-/// Lets lowering call CUDA, even while another thread captures a stream.
-class lowering_scope {
-public:
-  explicit lowering_scope(device where) {
-    if (where.is_gpu()) {
-      device_.emplace(where.ordinal());
-      relaxed_.emplace();
-    }
-  }
-
-private:
-  std::optional<device_scope> device_;
-  std::optional<relaxed_capture_scope> relaxed_;
-};
+/// Lets `work` call CUDA, if there is a `context`.
+template <class Work>
+auto on_device(const gpu_context& context, const Work& work) {
+  return context.handle() != nullptr ? in_context(context, work) : work();
+}
 
 compile_options settled(compile_options options) {
   const char* const variable = std::getenv("WEFT_HOST_DRIVEN");
@@ -56,12 +47,13 @@ Handle existing(Handle native) {
 } // namespace
 
 program compile_syntax(device where, const syntax_ptr& workflow, const compile_options& options) {
-  const lowering_scope scope(where);
-  release_retired();
-  const target description = runtime_of(where).describe();
   const compile_options chosen = settled(options);
-  return program(
-      std::make_shared<program_state>(where, description, make_plan(workflow, description, chosen), chosen));
+  return on_device(where.is_gpu() ? gpu_context::of_caller(where.ordinal()) : gpu_context(), [&] {
+    release_retired();
+    const target description = runtime_of(where).describe();
+    return program(std::make_shared<program_state>(where, description,
+                                                   make_plan(workflow, description, chosen), chosen));
+  });
 }
 
 } // namespace detail
@@ -76,9 +68,11 @@ std::string program::picture(picture_of subject) const {
   using namespace detail;
   if (subject == picture_of::workflow)
     return picture_as_written(state_->program());
-  const lowering_scope scope(state_->where());
-  return picture_as_lowered(state_->program(),
-                            state_->loaded().describe(runtime_of(state_->where()).describe()));
+  state_->loaded().check_exists();
+  return on_device(state_->context(), [&] {
+    return picture_as_lowered(state_->program(),
+                              state_->loaded().describe(runtime_of(state_->where()).describe()));
+  });
 }
 
 run_profile program::profile() const {

@@ -2,6 +2,7 @@
 
 #include "lowering/plan.hpp"
 #include "runtime/backend.hpp"
+#include "runtime/gpu_context.hpp"
 #include "runtime/launch_state.hpp"
 #include "runtime/loaded_plan.hpp"
 #include "runtime/parameter_table.hpp"
@@ -10,6 +11,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 namespace weft::detail {
 
@@ -26,17 +28,33 @@ public:
   const loaded_plan& loaded() const { return plan_; }
   const executor& runner() const { return *executor_; }
 
-  /// Blocks only while `launch_ring_size` earlier launches are still in flight.
+  /// None on the CPU.
+  const gpu_context& context() const { return context_; }
+
+  /// Returns what the launch's handles hold. It blocks only while `launch_ring_size` earlier launches are
+  /// still in flight, or while a stream would have to wait for a host thread.
   std::shared_ptr<launch_state> launch(const launch_request& request);
 
+  run_report wait(launch_state& launched) const;
+
 private:
+  /// The caller's earlier work that a launch has to follow, and that its stream does not see to.
+  completion_list earlier_work(const launch_request& request) const;
+
   /// Makes room for a launch, unless it is stopped meanwhile. `lock` is released while this waits.
   std::optional<run_outcome> make_room(std::unique_lock<std::mutex>& lock, const stop_conditions& stops);
 
+  /// Does that, and enters `launched` in the ledger. Gives the launches that it has to follow, or nothing if
+  /// it was stopped first.
+  std::optional<ledger_entries> admit(const std::shared_ptr<launch_state>& launched,
+                                      std::unique_lock<std::mutex>& lock, const stop_conditions& stops);
+
+  gpu_context context_;
   loaded_plan plan_;
   parameter_table parameters_;
   std::unique_ptr<executor> executor_;
 
+  failure_log failures_;
   std::mutex mutex_;
   /// The device counts launches too, and finds each one's record by that number.
   std::uint64_t launches_ = 0;

@@ -1,6 +1,7 @@
 #include "runtime/raw_kernel.hpp"
 
 #include "runtime/cuda_check.hpp"
+#include "runtime/gpu_context.hpp"
 #include "runtime/gpu_target.hpp"
 
 #include <weft/dsl/errors.hpp>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <mutex>
 #include <string>
+#include <utility>
 
 namespace weft::detail {
 namespace {
@@ -29,12 +31,24 @@ void check_limit(std::uint64_t asked, std::uint64_t most, const std::string& wha
                       ", and the GPU allows this kernel " + std::to_string(most) + "; " + remedy);
 }
 
+/// Takes over the cluster that the kernel declares with `__cluster_dims__`.
+void adopt_cluster(kernel_launch& launch, const cudaFuncAttributes& attributes) {
+  const dim3 declared(attributes.requiredClusterWidth, attributes.requiredClusterHeight,
+                      attributes.requiredClusterDepth);
+  if (volume(declared) == 0)
+    return;
+  const dim3 asked = std::exchange(launch.cluster, declared);
+  if (volume(asked) != 1 && (asked.x != declared.x || asked.y != declared.y || asked.z != declared.z))
+    throw usage_error("its cluster differs from the kernel's __cluster_dims__; leave the cluster out");
+}
+
 /// The limit belongs to the function, which other programs may share, so it only ever rises.
-void prepare_block(const kernel_launch& launch) {
+void prepare_block(kernel_launch& launch) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, launch.entry), "loading a kernel");
+  adopt_cluster(launch, attributes);
   if (volume(launch.block) == 0)
     throw usage_error("its block has no threads; give each side of it 1 or more");
   check_limit(volume(launch.block), static_cast<std::uint64_t>(attributes.maxThreadsPerBlock),
@@ -75,12 +89,13 @@ void prepare_cluster(const kernel_launch& launch) {
 
 std::uint64_t resident_blocks(const kernel_launch& launch) {
   int count = 0;
-  if (volume(launch.cluster) == 1) {
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-              &count, launch.entry, static_cast<int>(volume(launch.block)), launch.shared_bytes),
-          "sizing a kernel's grid");
-    return static_cast<std::uint64_t>(count) * limit_of(cudaDevAttrMultiProcessorCount);
-  }
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &count, launch.entry, static_cast<int>(volume(launch.block)), launch.shared_bytes),
+        "sizing a kernel's grid");
+  const auto most = static_cast<std::uint64_t>(count) *
+                    usable_multiprocessors(static_cast<int>(limit_of(cudaDevAttrMultiProcessorCount)));
+  if (volume(launch.cluster) == 1)
+    return most;
   cudaLaunchAttribute shape{};
   shape.id = cudaLaunchAttributeClusterDimension;
   shape.val.clusterDim = {.x = launch.cluster.x, .y = launch.cluster.y, .z = launch.cluster.z};
@@ -88,12 +103,12 @@ std::uint64_t resident_blocks(const kernel_launch& launch) {
   config.attrs = &shape;
   config.numAttrs = 1;
   check(cudaOccupancyMaxActiveClusters(&count, launch.entry, &config), "sizing a kernel's grid");
-  return static_cast<std::uint64_t>(count) * volume(launch.cluster);
+  return std::min(most, static_cast<std::uint64_t>(count) * volume(launch.cluster));
 }
 
 } // namespace
 
-dim3 prepare_launch(const kernel_launch& launch) {
+dim3 prepare_launch(kernel_launch& launch) {
   prepare_block(launch);
   prepare_cluster(launch);
   dim3 grid = launch.grid;

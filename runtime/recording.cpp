@@ -1,11 +1,14 @@
 #include "runtime/recording.hpp"
 
+#include "runtime/lone_kernel.hpp"
 #include "runtime/raw_kernel.hpp"
 
 #include <weft/dsl/errors.hpp>
 
 #include <exception>
+#include <random>
 #include <string>
+#include <thread>
 
 namespace weft::detail {
 namespace {
@@ -22,29 +25,45 @@ unique_stream stream_for(priority urgency) {
   return unique_stream(made);
 }
 
-/// Returns what went wrong, or nothing. It does not throw, since the capture has to be ended.
-std::string try_recording(cudaStream_t stream, const native_step& step, const native_call& call) {
-  const capture_mode_scope<capture_mode> strict;
+struct attempt {
+  /// What went wrong, or nothing.
+  std::string problem;
+  /// Whether one of the step's own calls is known to have broken the capture.
+  bool is_own_fault = false;
+};
+
+/// It does not throw, since the capture has to be ended.
+attempt try_recording(cudaStream_t stream, const native_step& step, const native_call& call) {
+  const capture_mode_scope strict(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+  attempt made;
   try {
     step.record(stream, call);
   } catch (const std::exception& thrown) {
-    return "it threw while it was recorded: " + std::string(thrown.what());
+    made.problem = "it threw while it was recorded: " + std::string(thrown.what());
   } catch (...) {
-    return "it threw while it was recorded";
+    made.problem = "it threw while it was recorded";
   }
-  if (const cudaError_t status = cudaGetLastError())
-    return "a CUDA call in it failed while it was recorded: " + std::string(cudaGetErrorString(status));
-  return {};
+  const cudaError_t status = cudaGetLastError();
+  made.is_own_fault = status != cudaSuccess && status != cudaErrorStreamCaptureInvalidated;
+  if (status != cudaSuccess && made.problem.empty())
+    made.problem =
+        "a CUDA call in it failed while it was recorded: " + std::string(cudaGetErrorString(status));
+  return made;
 }
 
-void check_capture(cudaError_t ended, std::string problem) {
-  static_cast<void>(cudaGetLastError());
-  if (ended != cudaSuccess && problem.empty())
-    problem = "it broke the stream capture: " + std::string(cudaGetErrorString(ended));
-  if (!problem.empty())
-    throw usage_error(problem +
-                      "; a recorded step may only enqueue work on the stream that it is given, so do not "
-                      "synchronise or allocate in it, and take workspaces from scratch(bytes)");
+void check_capture(cudaError_t ended, attempt made) {
+  if (ended != cudaSuccess && made.problem.empty())
+    made.problem = "it broke the stream capture: " + std::string(cudaGetErrorString(ended));
+  if (made.problem.empty())
+    return;
+  const bool may_be_others = ended == cudaErrorStreamCaptureInvalidated && !made.is_own_fault;
+  throw usage_error(made.problem +
+                    "; a recorded step may only enqueue work on the stream that it is given, so do not "
+                    "synchronise or allocate in it, and take workspaces from scratch(bytes)" +
+                    (may_be_others
+                         ? "; or else another thread synchronises the whole GPU without pause, and should "
+                           "wait for a stream instead"
+                         : ""));
 }
 
 std::string_view forbidden_in_body(cudaGraphNodeType type) {
@@ -68,6 +87,19 @@ std::string_view forbidden_in_body(cudaGraphNodeType type) {
   }
 }
 
+void examine_kernel(recorded_contents& found, cudaGraphNode_t kernel) {
+  CUkernelNodeAttrValue setting{};
+  if (driver().kernel_attribute(kernel, CU_LAUNCH_ATTRIBUTE_PRIORITY, &setting) == CUDA_SUCCESS)
+    found.has_priorities = found.has_priorities || setting.priority != 0;
+  // The caller holds a handle to this very node, so no copy will do.
+  if (driver().kernel_attribute(kernel, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &setting) ==
+          CUDA_SUCCESS &&
+      setting.deviceUpdatableKernelNode.deviceUpdatable != 0) {
+    found.not_in_body = "a kernel that the device can update";
+    found.can_be_child = false;
+  }
+}
+
 void examine_into(recorded_contents& found, cudaGraph_t graph) {
   constexpr std::string_view examining = "examining a recorded step";
   std::size_t count = 0;
@@ -76,12 +108,13 @@ void examine_into(recorded_contents& found, cudaGraph_t graph) {
   if (count > 0)
     check(cudaGraphGetNodes(graph, nodes.data(), &count), examining);
   for (cudaGraphNode_t held : nodes) {
-    cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
-    check(cudaGraphNodeGetType(held, &type), examining);
+    const cudaGraphNodeType type = type_of_node(held);
     found.empty = false;
     if (!forbidden_in_body(type).empty()) {
       found.not_in_body = forbidden_in_body(type);
       found.can_be_child = found.can_be_child && type == cudaGraphNodeTypeHost;
+    } else if (type == cudaGraphNodeTypeKernel) {
+      examine_kernel(found, held);
     } else if (type == cudaGraphNodeTypeGraph) {
       cudaGraph_t child = nullptr;
       check(cudaGraphChildGraphNodeGetGraph(held, &child), examining);
@@ -120,17 +153,35 @@ void continue_capture_after(cudaStream_t stream, std::vector<cudaGraphNode_t> en
         "joining a capture");
 }
 
+graph_lost::graph_lost()
+    : cuda_error(
+          "another thread synchronised the whole GPU while a step was recorded straight into the graph, so "
+          "CUDA has destroyed that graph; have that thread wait for a stream instead",
+          cudaErrorStreamCaptureInvalidated) {}
+
+bool may_record_again(int tries) {
+  constexpr int most_tries = 400;
+  if (tries >= most_tries)
+    return false;
+  // A pause of one length could keep in step with the other thread.
+  std::this_thread::sleep_for(std::chrono::microseconds(std::minstd_rand(tries * 7919)() % 1000));
+  return true;
+}
+
 unique_graph record_alone(const native_step& step, const native_call& call, priority urgency) {
-  const unique_stream stream = stream_for(urgency);
-  // An error that the caller left behind would be blamed on the step.
-  static_cast<void>(cudaGetLastError());
-  check(cudaStreamBeginCapture(stream.get(), capture_mode), recording);
-  const std::string problem = try_recording(stream.get(), step, call);
-  cudaGraph_t made = nullptr;
-  const cudaError_t ended = cudaStreamEndCapture(stream.get(), &made);
-  unique_graph recorded(made);
-  check_capture(ended, problem);
-  return recorded;
+  for (int tries = 1;; ++tries) {
+    const unique_stream stream = stream_for(urgency);
+    check(cudaStreamBeginCapture(stream.get(), capture_mode), recording);
+    const attempt made = try_recording(stream.get(), step, call);
+    cudaGraph_t graph = nullptr;
+    const cudaError_t ended = cudaStreamEndCapture(stream.get(), &graph);
+    ignore_failure(ended);
+    unique_graph recorded(graph);
+    if (ended == cudaErrorStreamCaptureInvalidated && !made.is_own_fault && may_record_again(tries))
+      continue;
+    check_capture(ended, made);
+    return recorded;
+  }
 }
 
 std::vector<cudaGraphNode_t> record_into(cudaGraph_t graph, std::span<const cudaGraphNode_t> sources,
@@ -139,10 +190,14 @@ std::vector<cudaGraphNode_t> record_into(cudaGraph_t graph, std::span<const cuda
   check(cudaStreamBeginCaptureToGraph(stream.get(), graph, sources.data(), nullptr, sources.size(),
                                       capture_mode),
         recording);
-  const std::string problem = try_recording(stream.get(), step, call);
+  const attempt made = try_recording(stream.get(), step, call);
   capture_state recorded = state_of_capture(stream.get());
   cudaGraph_t same = nullptr;
-  check_capture(cudaStreamEndCapture(stream.get(), &same), problem);
+  const cudaError_t ended = cudaStreamEndCapture(stream.get(), &same);
+  ignore_failure(ended);
+  if (ended == cudaErrorStreamCaptureInvalidated)
+    throw graph_lost();
+  check_capture(ended, made);
   check(recorded.status, recording);
   return std::move(recorded.ends);
 }

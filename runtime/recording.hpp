@@ -2,6 +2,7 @@
 
 #include "runtime/cuda_objects.hpp"
 
+#include <weft/dsl/errors.hpp>
 #include <weft/lowering/detail/native_step.hpp>
 
 #include <span>
@@ -17,7 +18,18 @@ struct recorded_contents {
   std::string_view not_in_body;
   bool can_be_child = true;
   bool empty = true;
+  /// Whether a kernel has a priority, which applies only if the graph is instantiated for that.
+  bool has_priorities = false;
 };
+
+/// A capture straight into a graph was broken, most likely by another thread. CUDA has destroyed that graph.
+class graph_lost : public cuda_error {
+public:
+  graph_lost();
+};
+
+/// Whether to make another try at what `tries` broken captures have failed to record. It pauses if so.
+bool may_record_again(int tries);
 
 struct capture_state {
   /// Of asking for the rest. Throwing it is left to the caller, who may have a capture to end first.
@@ -32,9 +44,11 @@ capture_state state_of_capture(cudaStream_t stream);
 void continue_capture_after(cudaStream_t stream, std::vector<cudaGraphNode_t> ends);
 
 /// Records into a graph of its own, since a capture into a conditional body that fails crashes the process.
+/// A synchronise of the whole GPU, on any thread, breaks every capture, so it tries again after one.
 unique_graph record_alone(const native_step& step, const native_call& call, priority urgency);
 
-/// Records into a top-level `graph` after `sources`, and returns the nodes that end the recording.
+/// Records into a top-level `graph` after `sources`, and returns the nodes that end the recording. It can
+/// throw `graph_lost`.
 std::vector<cudaGraphNode_t> record_into(cudaGraph_t graph, std::span<const cudaGraphNode_t> sources,
                                          const native_step& step, const native_call& call, priority urgency);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/backend.hpp"
+#include "runtime/completion.hpp"
 
 #include <future>
 #include <utility>
@@ -20,12 +20,14 @@ private:
   std::shared_future<void> result_;
 };
 
-/// Runs `work` on a new thread once `latest` has ended, and makes it the latest.
+/// Runs `work` on a new thread once `latest` and all of `after` have ended, and makes it the latest.
 template <class Work>
-std::unique_ptr<completion> start_after(std::shared_future<void>& latest, Work work) {
-  latest = std::async(std::launch::async, [work, previous = latest]() mutable {
-    if (previous.valid())
-      std::exchange(previous, {}).wait();
+std::unique_ptr<completion> start_after(std::shared_future<void>& latest, completion_list after, Work work) {
+  if (latest.valid())
+    after.push_back(std::make_shared<thread_completion>(latest));
+  latest = std::async(std::launch::async, [work, after = std::move(after)]() mutable {
+    for (const auto& earlier : std::exchange(after, {}))
+      earlier->wait_quietly();
     work();
   });
   return std::make_unique<thread_completion>(latest);

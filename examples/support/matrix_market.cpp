@@ -273,7 +273,8 @@ std::vector<entry> read_entries(text_reader& reader, const banner& format, const
 
 std::pair<std::int32_t, std::int32_t> position(const entry& item) { return {item.row, item.column}; }
 
-csr_matrix compress(const text_reader& reader, std::int32_t rows, std::vector<entry> entries, weights wanted) {
+csr_matrix compress(const text_reader& reader, std::int32_t rows, std::vector<entry> entries,
+                    weights wanted) {
   // Stable, so that duplicates are summed in the file's order and both triangles round alike.
   std::ranges::stable_sort(entries, {}, position);
   csr_matrix matrix;
@@ -334,6 +335,8 @@ csr_matrix read_matrix_market(std::istream& input, const std::string& name) {
 
 csr_matrix read_graph(const std::string& path) { return read(path, weights::ignored); }
 
-csr_matrix read_graph(std::istream& input, const std::string& name) { return read(input, name, weights::ignored); }
+csr_matrix read_graph(std::istream& input, const std::string& name) {
+  return read(input, name, weights::ignored);
+}
 
 } // namespace examples

@@ -18,8 +18,9 @@ csr_matrix read_matrix_market(const std::string& path);
 /// The same from a stream, which messages call `name`.
 csr_matrix read_matrix_market(std::istream& input, const std::string& name);
 
-/// The same file as a graph, with a 1 for each edge: an entry that a coordinate file lists, or one of an array
-/// that is not zero. Any number is a weight, NaN and infinity too, and an edge may be listed more than once.
+/// The same file as a graph, with a 1 for each edge: an entry that a coordinate file lists, or one of an
+/// array that is not zero. Any number is a weight, NaN and infinity too, and an edge may be listed more than
+/// once.
 csr_matrix read_graph(const std::string& path);
 csr_matrix read_graph(std::istream& input, const std::string& name);
 

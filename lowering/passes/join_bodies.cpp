@@ -48,7 +48,9 @@ void join(const ir& program, block& body, statement_id owner) {
 
 } // namespace
 
-void join_bodies(ir& program) {
+void join_bodies(ir& program, const target& device) {
+  if (device.in_body && !is_chain(program.body))
+    join(program, program.body, program.body.back().statement);
   for_each_graph_block(program.body, [&](block& nodes) {
     for (node& conditional : nodes)
       if (conditional.kind == node_kind::branch || conditional.kind == node_kind::loop)

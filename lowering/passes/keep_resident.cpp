@@ -73,6 +73,8 @@ public:
 private:
   bool forced() const { return options_.loops != loop_form::automatic; }
 
+  bool forbids_grid() const { return in_body_ && !device_.cooperates_in_bodies; }
+
   resident_needs needs_of(const node& root) {
     resident_needs needs = survey_.needs_of(root);
     if (options_.branches != branch_form::automatic && needs.has_branch && !(forced() && needs.has_loop))
@@ -88,7 +90,7 @@ private:
       return 0;
     if (kind == team_kind::cluster)
       return device_.limits(kernel, device_.block_threads, max_frame_size).cluster_blocks;
-    return device_.cooperative_launch ? device_.multiprocessors / sharers : 0;
+    return device_.cooperative_launch && !forbids_grid() ? device_.multiprocessors / sharers : 0;
   }
 
   bool allowed(team_kind kind) const {
@@ -126,13 +128,21 @@ private:
 
   void keep_in_graph(node current, block& out, int sharers) {
     const auto branches = static_cast<int>(current.kind == node_kind::parallel ? current.bodies.size() : 1);
+    const bool outside = in_body_;
+    in_body_ = outside || current.kind != node_kind::parallel ||
+               program_.statements[current.statement].is_interleaved;
     for (block& body : current.bodies)
       choose(body, std::min(sharers * branches, device_.multiprocessors + 1));
+    in_body_ = outside;
     out.push_back(std::move(current));
   }
 
   /// Moves `run` to `out`, as a region if that is worth it.
   void settle(candidate& run, block& out, int sharers) {
+    for (const node& current : run.nodes)
+      if (current.kind == node_kind::loop && forbids_grid())
+        add_note(program_, current.statement,
+                 "it cannot be a resident grid: MPS allows none inside a conditional node");
     const double resident = run.best_resident_time();
     const bool worthwhile = forced() ? run.needs.has_loop
                                      : (run.needs.has_loop || run.needs.has_branch || run.needs.sweeps > 1) &&
@@ -186,6 +196,7 @@ private:
   const target& device_;
   const compile_options& options_;
   resident_survey survey_{program_};
+  bool in_body_ = device_.in_body;
   bool distinct_stops_ = has_distinct_stops(program_);
 };
 

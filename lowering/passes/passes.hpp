@@ -4,6 +4,9 @@
 
 #include <weft/lowering/options.hpp>
 
+#include <functional>
+#include <set>
+
 // The passes, in the order they run. Each is a file of its own, and keeps the program's meaning.
 namespace weft::detail {
 
@@ -27,7 +30,7 @@ void pin_updated_vars(ir& program);
 
 /// Gives copies of host memory to the copy engines, and refuses pageable memory and host nodes where CUDA
 /// does, unless the `host_drives` such bodies.
-void place_host_copies(ir& program, bool host_drives);
+void place_host_copies(ir& program, const target& device, bool host_drives);
 
 /// Gives native steps their scratch. Steps of a sequence share it, which keeps them in order, and parallel
 /// branches have their own.
@@ -62,6 +65,12 @@ void unroll_loops(ir& program, const target& device, bool forced);
 /// Sets each node's `watched_stops` and `own_stop`, and makes native nodes after a possible stop conditional.
 void guard_stops(ir& program);
 
+/// Of the branches of a `parallel` that need conditional nodes, leaves at most one that may be endless, by
+/// making several share a loop. Where a resident kernel is in the way, it adds to `obstacles`, and the
+/// program has to be planned again with those statements marked `is_interleaved`.
+void interleave_loops(ir& program, const target& device,
+                      std::reference_wrapper<std::set<statement_id>> obstacles);
+
 /// Gives each remaining branch and loop a conditional handle, and adds the actions that set it.
 void add_setters(ir& program);
 
@@ -72,9 +81,8 @@ void form_kernels(ir& program, const target& device, bool fold);
 /// Adds the barriers that the blocks of each region need between its nodes.
 void place_barriers(ir& program);
 
-/// In a conditional body, makes one of the parallel branches that hold conditional nodes. Driver 580 often
-/// never finishes a body in which two of those nodes can run at once. At the top level it only adds a note.
-/// A host that drives runs all parallel branches in turn, so they are then all put in that order.
+/// Makes one of the parallel branches that hold conditional nodes, with those first that are sure to end. A
+/// host that drives runs all parallel branches in turn, so they are then all put in that order.
 void chain_conditionals(ir& program, host_control host_drives);
 
 /// Sets each node's `after`: the node before it, or with `overlap` and several long nodes only those that it
@@ -83,6 +91,6 @@ void order_nodes(ir& program, const target& device, bool overlap);
 
 /// Ends each conditional body that forks with a kernel that waits for all of it. Driver 580 can fail a launch
 /// in which a body falls into unconnected parts, while other streams and processes use the GPU.
-void join_bodies(ir& program);
+void join_bodies(ir& program, const target& device);
 
 } // namespace weft::detail

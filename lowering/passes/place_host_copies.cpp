@@ -13,11 +13,11 @@ bool uses_memory(const action& doer, memory_kind kind) {
   return ranges::contains(doer.memory, kind, &memory_access::kind);
 }
 
-void place_in(ir& program, block& nodes, bool in_body, bool host_drives) {
-  const bool restricted = in_body && !host_drives;
+void place_in(ir& program, block& nodes, bool in_body, const target& device, bool host_drives) {
+  const bool restricted = (in_body || device.in_body) && !host_drives;
   for (node& current : nodes) {
     for (block& body : current.bodies)
-      place_in(program, body, in_body || current.kind != node_kind::parallel, host_drives);
+      place_in(program, body, in_body || current.kind != node_kind::parallel, device, host_drives);
     if (current.actions.empty())
       continue;
     const action& doer = current.actions.front();
@@ -52,6 +52,8 @@ void place_in(ir& program, block& nodes, bool in_body, bool host_drives) {
 
 } // namespace
 
-void place_host_copies(ir& program, bool host_drives) { place_in(program, program.body, false, host_drives); }
+void place_host_copies(ir& program, const target& device, bool host_drives) {
+  place_in(program, program.body, false, device, host_drives);
+}
 
 } // namespace weft::detail

@@ -141,3 +141,16 @@ TEST_CASE("a launch that follows at once on a non-blocking stream sees what new 
   if (on_gpu())
     CHECK(cudaStreamDestroy(stream) == cudaSuccess);
 }
+
+TEST_CASE("a view of a buffer, and a slice of that, keep the buffer alive") {
+  std::weak_ptr<const detail::storage> memory;
+  const array_ref<int> part = [&] {
+    const buffer<int> whole(test_device(), {1, 2, 3});
+    memory = first_leaf(term_of(whole))->memory;
+    return view(whole).slice(1, 2);
+  }();
+  REQUIRE_FALSE(memory.expired());
+  const buffer<int> copied(test_device(), 2);
+  compile(test_device(), copy(part, copied)).run();
+  CHECK(copied.to_host() == std::vector{2, 3});
+}

@@ -2,6 +2,7 @@ test_programs += {
   'behaviour': {
     'sources': files(
       'branch_test.cu',
+      'conversion_test.cu',
       'each_test.cu',
       'failure_test.cu',
       'host_test.cu',
@@ -11,6 +12,7 @@ test_programs += {
       'reduce_test.cu',
       'refusal_test.cu',
       'scalar_test.cu',
+      'turns_test.cu',
     ),
   },
   'relocatable': {'sources': files('child_grid_test.cu'), 'cuda_args': '-rdc=true'},

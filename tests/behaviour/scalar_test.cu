@@ -15,7 +15,7 @@ TEST_CASE("scalar operators mean what they do in C++") {
                     assign(results[2], ((b << 3 | 3) ^ (~a & 24)) >> 1) >>
                     assign(results[3], (a < b) + (a <= b) * 2 + (a > b) * 4 + (b >= 5) * 8 + (a == b) * 16 +
                                            (a != b) * 32) >>
-                    assign(results[4], where(!(a > 0) || b == 0, min(a, b), max(a, 7.0))) >>
+                    assign(results[4], cast<int>(where(!(a > 0) || b == 0, min(a, b), max(a, 7.0)))) >>
                     assign(results[5], cast<std::int64_t>(abs(a)) << 40) >> assign(results[6], lowest % -1) >>
                     assign(results[7], cast<int>(b / 2.0 * 10));
   under_each_setting(work, [&](const program& compiled) {

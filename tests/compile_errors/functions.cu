@@ -13,24 +13,47 @@ struct huge_table {
 };
 #endif
 
-[[maybe_unused]] void mistakes([[maybe_unused]] const buffer<int>& a) {
+[[maybe_unused]] void mistakes([[maybe_unused]] const buffer<int>& a,
+                               [[maybe_unused]] const buffer<double>& x,
+                               [[maybe_unused]] const var<int>& total) {
+#ifdef DROPPED_RESULT
+  static_cast<void>(flow(each(inout(a), [] WEFT_FN(int& v) { return v * 10; })));
+#endif
+#ifdef DROPPED_RESULT_OF_ONCE
+  static_cast<void>(flow(once(updates(total), [] __device__(int& v) { return v + 1; })));
+#endif
+#ifdef FRACTION_IN_PARAMETER
+  static_cast<void>(flow(each(out(a), in(x), position, [] __device__(int&, int, index_t) {})));
+#endif
+#ifdef FRACTION_IN_SUM
+  static_cast<void>(flow(sum(total, in(x))));
+#endif
+#ifdef FRACTION_IN_CALL
+  static_cast<void>(flow(assign(total, call([] WEFT_FN(int v) { return v; }, x[0]))));
+#endif
+#ifdef NARROW_ELEMENT
+  static_cast<void>(flow(each(in(a), [] WEFT_FN(const short&) {})));
+#endif
+#ifdef TILES_FRACTION
+  static_cast<void>(flow(tiles(block::over(1), 0.5, [] WEFT_FN(block, int) {})));
+#endif
 #ifdef WRONG_FUNCTION
-  const flow step = each(in(a), [] WEFT_FN(int, int) {});
+  static_cast<void>(flow(each(in(a), [] WEFT_FN(int, int) {})));
 #endif
 #ifdef OUT_BY_VALUE
-  const flow step = each(out(a), [] WEFT_FN(int) {});
+  static_cast<void>(flow(each(out(a), [] WEFT_FN(int) {})));
 #endif
 #ifdef TILES_SHARED_BY_VALUE
-  const flow step = tiles(block::over(1), shared_memory<int>, [] WEFT_FN(block, int) {});
+  static_cast<void>(flow(tiles(block::over(1), shared_memory<int>, [] WEFT_FN(block, int) {})));
 #endif
 #ifdef TILES_HUGE_FUNCTION
-  const flow step = tiles(block::over(1), huge_table{});
+  static_cast<void>(flow(tiles(block::over(1), huge_table{})));
 #endif
 #ifdef TILES_WRONG_FUNCTION
-  const flow step = tiles(block::over(1), reads(a), [] WEFT_FN(block, span<int>) {});
+  static_cast<void>(flow(tiles(block::over(1), reads(a), [] WEFT_FN(block, span<int>) {})));
 #endif
 #ifdef TILES_ELEMENT_ARGUMENT
-  const flow step = tiles(block::over(1), in(a), [] WEFT_FN(block, int) {});
+  static_cast<void>(flow(tiles(block::over(1), in(a), [] WEFT_FN(block, int) {})));
 #endif
 }
 

@@ -107,8 +107,8 @@ TEST_CASE("a value that underflows is the nearest double") {
 }
 
 TEST_CASE("a graph ignores its weights, and may list an edge in both triangles") {
-  const csr_matrix graph = parse_graph(
-      file_of("integer symmetric", "3 3 5\n2 1 nan\n1 2 -inf\n3 2 0\n3 3 1e999\n3 3 0.5\n"));
+  const csr_matrix graph =
+      parse_graph(file_of("integer symmetric", "3 3 5\n2 1 nan\n1 2 -inf\n3 2 0\n3 3 1e999\n3 3 0.5\n"));
   CHECK(graph.row_starts == indices{0, 1, 3, 5});
   CHECK(graph.columns == indices{1, 0, 2, 1, 2});
   CHECK(graph.values == numbers(5, 1));

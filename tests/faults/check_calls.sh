@@ -5,7 +5,7 @@ set -euo pipefail
 
 made=$(nm --undefined-only "$1" | awk '$2 ~ /^cuda/ { print $2 }' | sort -u)
 shift
-missing=$(grep -vxF -f <(printf '%s\n' "$@" cudaGetErrorName cudaGetErrorString cudaGetLastError) <<<"${made:?}" || true)
+missing=$(grep -vxF -f <(printf '%s\n' "$@" cudaGetErrorName cudaGetErrorString cudaGetLastError cudaPeekAtLastError) <<<"${made:?}" || true)
 if [[ -n $missing ]]; then
   echo "add these to tests/faults/meson.build: $missing" >&2
   exit 1

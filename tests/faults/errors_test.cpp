@@ -15,13 +15,9 @@ class second_gpu final : public detail::memory_backend {
 public:
   std::string name() const override { return "gpu 1"; }
   int ordinal() const noexcept override { return 1; }
-  void* allocate(std::size_t bytes, detail::memory_space space) override {
+  std::unique_ptr<detail::allocation> allocate(std::size_t bytes, detail::memory_space space) override {
     return real_.allocate(bytes, space);
   }
-  void release(void* data, std::size_t bytes, detail::memory_space space) noexcept override {
-    real_.release(data, bytes, space);
-  }
-  void transfer(void* to, const void* from, std::size_t bytes) override { real_.transfer(to, from, bytes); }
 
 private:
   memory_backend& real_ = backend_of(test_device());

@@ -37,8 +37,7 @@ int objects_made_by(std::string_view name) {
 
 /// Such a call has done its work even when it fails.
 bool fails_afterwards(std::string_view name) {
-  return objects_made_by(name) < 0 || name.ends_with("Synchronize") || name == "cudaStreamEndCapture" ||
-         name == "cudaEventQuery";
+  return objects_made_by(name) < 0 || name.ends_with("Synchronize") || name == "cudaStreamEndCapture";
 }
 
 struct trial_result {

@@ -1,17 +1,17 @@
 # The linker sends each of these calls through cuda_calls.cpp.
 cuda_calls = [
   'cudaDeviceGetAttribute', 'cudaDeviceGetStreamPriorityRange', 'cudaDriverGetVersion', 'cudaEventCreateWithFlags',
-  'cudaEventDestroy', 'cudaEventQuery', 'cudaEventRecord', 'cudaEventSynchronize', 'cudaFree', 'cudaFreeAsync',
+  'cudaEventDestroy', 'cudaEventRecord', 'cudaEventSynchronize', 'cudaFree', 'cudaFreeAsync',
   'cudaFreeHost', 'cudaFuncGetAttributes', 'cudaFuncSetAttribute', 'cudaGetDevice', 'cudaGetDeviceCount',
   'cudaGetDriverEntryPointByVersion', 'cudaGraphChildGraphNodeGetGraph', 'cudaGraphConditionalHandleCreate',
   'cudaGraphCreate', 'cudaGraphDestroy', 'cudaGraphExecDestroy', 'cudaGraphGetNodes', 'cudaGraphInstantiate',
   'cudaGraphInstantiateWithParams', 'cudaGraphKernelNodeGetAttribute', 'cudaGraphKernelNodeSetAttribute',
-  'cudaGraphLaunch', 'cudaGraphNodeGetType', 'cudaGraphRetainUserObject', 'cudaHostAlloc', 'cudaLaunchKernel',
+  'cudaGraphLaunch', 'cudaGraphRetainUserObject', 'cudaHostAlloc', 'cudaInitDevice', 'cudaLaunchKernel',
   'cudaMalloc', 'cudaMallocAsync', 'cudaMemcpyAsync', 'cudaMemsetAsync',
   'cudaOccupancyMaxActiveBlocksPerMultiprocessor', 'cudaOccupancyMaxActiveClusters',
   'cudaOccupancyMaxPotentialClusterSize', 'cudaPointerGetAttributes', 'cudaSetDevice', 'cudaStreamBeginCapture',
   'cudaStreamBeginCaptureToGraph', 'cudaStreamCreateWithFlags', 'cudaStreamCreateWithPriority', 'cudaStreamDestroy',
-  'cudaStreamEndCapture', 'cudaStreamIsCapturing', 'cudaStreamSynchronize', 'cudaThreadExchangeStreamCaptureMode',
+  'cudaStreamEndCapture', 'cudaStreamIsCapturing', 'cudaStreamSynchronize', 'cudaStreamWaitEvent',
   'cudaUserObjectCreate', 'cudaUserObjectRelease',
 ]
 if cuda.version().version_compare('>=13')
@@ -28,8 +28,10 @@ sources = files(
   'increments.cu',
   'injection_test.cpp',
   'limits_test.cpp',
+  'neighbours_test.cpp',
   'other_code_test.cpp',
   'platform_test.cpp',
+  'reset_test.cpp',
   'soak_test.cpp',
   'steps.cu',
   'threads_test.cpp',
@@ -59,8 +61,10 @@ suites_of += {
   'injection_test': ['gpu uninstrumented'],
   'limits_test': ['cpu', 'gpu uninstrumented'],
   'lost_context_test': ['gpu uninstrumented'],
+  'neighbours_test': ['gpu uninstrumented'],
   'other_code_test': ['cpu', 'gpu uninstrumented'],
   'platform_test': ['unit'],
+  'reset_test': ['gpu uninstrumented'],
   'soak_test': ['cpu', 'gpu uninstrumented alone'],
   'threads_test': ['cpu', 'gpu uninstrumented'],
 }

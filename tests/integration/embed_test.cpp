@@ -1,4 +1,5 @@
 #include "integration/steps.hpp"
+#include "lowering/node_parameters.hpp"
 #include "runtime/cuda_objects.hpp"
 
 using namespace weft;
@@ -102,6 +103,43 @@ TEST_CASE_FIXTURE(caller, "what cannot be embedded is refused, and leaves the gr
   embed(gpu(), flow(), stream.get());
   enqueue_increment(x.data(), stream.get());
   replay(end(), 6);
+}
+
+TEST_CASE_FIXTURE(caller, "a workflow in the caller's conditional body keeps the rules of one" * gpu_only()) {
+  const unique_graph graph = detail::make_graph();
+  detail::graph_node branch(cudaGraphNodeTypeConditional);
+  cudaConditionalNodeParams& conditional = branch.parameters.conditional;
+  conditional.type = cudaGraphCondTypeIf;
+  conditional.size = 1;
+  REQUIRE(cudaGraphConditionalHandleCreate(&conditional.handle, graph.get(), 1, cudaGraphCondAssignDefault) ==
+          cudaSuccess);
+  cudaGraphNode_t added = nullptr;
+#if CUDART_VERSION >= 13000
+  REQUIRE(cudaGraphAddNode(&added, graph.get(), nullptr, nullptr, 0, &branch.parameters) == cudaSuccess);
+#else
+  REQUIRE(cudaGraphAddNode(&added, graph.get(), nullptr, 0, &branch.parameters) == cudaSuccess);
+#endif
+  cudaGraph_t body = conditional.phGraph_out[0];
+  const flow calls_host = on_host([] {});
+  const flow allocates = capture([](cudaStream_t own) {
+    void* room = nullptr;
+    CHECK(cudaMallocAsync(&room, 1, own) == cudaSuccess);
+    CHECK(cudaFreeAsync(room, own) == cudaSuccess);
+  });
+  CHECK_ERROR(embed(gpu(), calls_host, body), usage_error, "cannot call the host inside");
+  CHECK_ERROR(embed(gpu(), allocates, body), usage_error, "CUDA forbids in a conditional body");
+  CHECK(count_nodes(body) == 0);
+
+  REQUIRE(cudaStreamBeginCaptureToGraph(stream.get(), body, nullptr, nullptr, 0,
+                                        cudaStreamCaptureModeGlobal) == cudaSuccess);
+  CHECK_ERROR(embed(gpu(), calls_host, stream.get()), usage_error, "cannot call the host inside");
+  embed(gpu(), set_to_one(x) >> double_below(x, 100), stream.get(), compile_options::unoptimised());
+  REQUIRE(cudaStreamEndCapture(stream.get(), &body) == cudaSuccess);
+  replay(graph, 128);
+
+  // A graph that merely holds a conditional node is no body.
+  CHECK_NOTHROW(embed(gpu(), calls_host, graph.get(), {added}));
+  replay(graph, 128);
 }
 
 TEST_CASE_FIXTURE(caller, "a program shows its graph" * gpu_only()) {

@@ -10,6 +10,7 @@
 #include <thrust/sequence.h>
 
 #include <memory>
+#include <thread>
 
 using namespace weft;
 using namespace weft::testing;
@@ -109,4 +110,21 @@ TEST_CASE("CUB and asynchronous Thrust run two loops deep, and a Thrust call tha
 TEST_CASE("a library's handle needs a GPU" * cpu_only()) {
   CHECK_ERROR(cublas_handle{cpu()}, usage_error, "cuBLAS runs only on a GPU");
   CHECK_ERROR(cusparse_handle{cpu()}, usage_error, "cuSPARSE runs only on a GPU");
+}
+
+TEST_CASE("making and dropping a handle breaks no capture, and its next owner finds it as new" * gpu_only()) {
+  const buffer<std::byte> workspace(gpu(), cublas_handle::workspace_bytes);
+  REQUIRE(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal) == cudaSuccess);
+  std::jthread([&] {
+    const cusparse_handle sparse(gpu());
+    CHECK(cublasSetMathMode(cublas_handle(gpu()).on(nullptr, workspace.data()), CUBLAS_PEDANTIC_MATH) ==
+          CUBLAS_STATUS_SUCCESS);
+  }).join();
+  cudaGraph_t graph = nullptr;
+  REQUIRE(cudaStreamEndCapture(cudaStreamPerThread, &graph) == cudaSuccess);
+  CHECK(cudaGraphDestroy(graph) == cudaSuccess);
+  cublasMath_t mode = CUBLAS_PEDANTIC_MATH;
+  CHECK(cublasGetMathMode(cublas_handle(gpu()).on(nullptr, workspace.data()), &mode) ==
+        CUBLAS_STATUS_SUCCESS);
+  CHECK(mode == CUBLAS_DEFAULT_MATH);
 }

@@ -1,4 +1,5 @@
-sources = files('await_test.cpp', 'binding_test.cu', 'cancel_test.cpp', 'counter.cu', 'running_test.cu')
+sources = files('await_test.cpp', 'binding_test.cu', 'cancel_test.cpp', 'counter.cu', 'ordering_test.cpp',
+                'running_test.cu', 'slow_steps.cu', 'unseen_failure_test.cpp')
 test_programs += {'launch': {'sources': sources + (builds_examples ? files('run_with_progress_test.cpp') : [])}}
 
 example_tests += {

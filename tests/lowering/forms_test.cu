@@ -186,23 +186,59 @@ TEST_CASE_FIXTURE(arrays, "a conditional body holds one conditional node at a ti
   REQUIRE(outline(copies.front()) == "memcpy memcpy kernel");
   CHECK(copies.front()[1].after.empty());
   CHECK(copies.front()[2].after.size() == 2);
-  CHECK_FALSE(explains(lowered(parallel(when(v, download()), when(v, other.download()))), "take turns"));
 }
 
-TEST_CASE_FIXTURE(arrays, "explain counts the top-level branches whose conditional nodes can run at once") {
+TEST_CASE_FIXTURE(arrays, "top-level branches take turns too, but only those that need conditional nodes") {
   const arrays second;
   const arrays third;
   const auto branch = [&](const arrays& own) { return flow(when(v, own.download())); };
-  const flow two = parallel(branch(*this), branch(second), third.download());
-  CHECK(explains(lowered(two), "2 of its branches need conditional nodes"));
-  CHECK(explains(lowered(require(v, "unsound") >> two), "3 of its branches need conditional nodes"));
+  const lowered two(parallel(branch(*this), branch(second), third.download()));
+  REQUIRE(outline(two.graph) == "memcpy kernel if[memcpy] kernel if[memcpy]");
+  CHECK(explains(two, "take turns"));
+  CHECK(two.graph[1].after.empty());
+  CHECK(std::ranges::count(two.graph[4].after, 2, &detail::graph_edge::from) == 1);
+  CHECK_FALSE(explains(lowered(parallel(branch(*this) >> branch(second), third.download())), "take turns"));
+}
 
-  const std::string remedy = "join those branches with >>";
-  CHECK(explains(lowered(two), remedy));
-  CHECK(explains(lowered(two, {.host_drives = host_control::forbidden_bodies}), remedy));
-  CHECK_FALSE(explains(lowered(parallel(branch(*this) >> branch(second), third.download())), remedy));
-  CHECK_FALSE(explains(lowered(when(v, two)), remedy));
-  CHECK_FALSE(explains(lowered(two, {.host_drives = host_control::everything}), remedy));
+TEST_CASE_FIXTURE(arrays, "branches with no bound share a loop, unless they can stay resident side by side") {
+  const arrays other;
+  const auto solve = [](const arrays& own) { return flow(loop_while(own.v, own.there() >> own.back())); };
+  const lowered copied(parallel(solve(*this) >> download(), solve(other) >> other.download()));
+  CHECK(outline(copied.graph).find("while") == std::string::npos);
+  CHECK(explains(copied, "resident in a grid"));
+
+  const lowered failing(
+      parallel(solve(*this) >> download(), solve(other) >> other.download() >> require(other.v, "")));
+  const std::string shape = outline(failing.graph);
+  CHECK(shape.find("while") != std::string::npos);
+  CHECK(shape.find("while") == shape.rfind("while"));
+  CHECK(explains(failing, "a pass each in turn"));
+  CHECK(explains(failing, "shares a conditional node with a parallel branch"));
+}
+
+TEST_CASE_FIXTURE(arrays, "under MPS no grid is resident inside a conditional node") {
+  detail::target shared = large_gpu();
+  shared.cooperates_in_bodies = false;
+  const flow solve = repeat(1000, there() >> back());
+  CHECK(explains(lowered(solve, {}, shared), "resident in a grid"));
+  const flow in_branch = when(v, download() >> solve);
+  const arrays other;
+  const flow interleaved =
+      parallel(solve >> loop_while(v, download()), loop_while(other.v, other.download()));
+  for (const flow& placed : {in_branch, interleaved}) {
+    CHECK(explains(lowered(placed), "resident in a grid"));
+    const lowered result(placed, {}, shared);
+    CHECK_FALSE(explains(result, "resident in a grid"));
+    CHECK(explains(result, "MPS allows none"));
+  }
+}
+
+TEST_CASE_FIXTURE(arrays, "a workflow for a caller's conditional body keeps the rules of one") {
+  detail::target body = large_gpu();
+  body.in_body = true;
+  const arrays other;
+  CHECK(outline(lowered(parallel(download(), other.download()), {}, body).graph) == "memcpy memcpy kernel");
+  CHECK_ERROR(lowered(on_host([] {}), {}, body), usage_error, "cannot call the host inside");
 }
 
 TEST_CASE_FIXTURE(arrays, "of branches that take turns, an urgent one goes first") {

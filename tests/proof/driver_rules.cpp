@@ -6,7 +6,7 @@
 namespace weft::proof {
 namespace {
 
-std::string broken_body_rule(const detail::graph_description& body) {
+std::string broken_rule_in(const detail::graph_description& body, bool in_body) {
   // The nodes that come before each, but for empty ones, which the driver drops.
   std::vector<std::set<int>> ancestors;
   std::set<int> conditionals;
@@ -19,7 +19,7 @@ std::string broken_body_rule(const detail::graph_description& body) {
     const auto index = static_cast<int>(ancestors.size());
     if (current.parameters.type == cudaGraphNodeTypeConditional) {
       if (!std::ranges::includes(before, conditionals))
-        return "two conditional nodes of one body can run at once";
+        return "two conditional nodes of one graph can run at once";
       conditionals.insert(index);
     }
     if (current.parameters.type != cudaGraphNodeTypeEmpty) {
@@ -29,13 +29,15 @@ std::string broken_body_rule(const detail::graph_description& body) {
     }
     ancestors.push_back(std::move(before));
   }
-  return real_nodes == 0 || ancestors[last].size() == real_nodes ? "" : "no node waits for all of a body";
+  return !in_body || real_nodes == 0 || ancestors[last].size() == real_nodes
+             ? ""
+             : "no node waits for all of a body";
 }
 
 } // namespace
 
 std::string broken_driver_rule(const detail::graph_description& graph, bool in_body) {
-  std::string broken = in_body ? broken_body_rule(graph) : "";
+  std::string broken = broken_rule_in(graph, in_body);
   for (const detail::graph_node& current : graph)
     for (const detail::graph_description& body : current.bodies)
       broken = broken.empty() ? broken_driver_rule(body, true) : broken;

@@ -72,6 +72,10 @@ struct checked : portable {
   }
 };
 
+struct checked_in_place : portable {
+  WEFT_FN void operator()(word& to, index_t i, word s, failure fail) const { checked{}(to, i, s, fail); }
+};
+
 struct scaled : portable {
   WEFT_FN word operator()(word from, word s) const { return from * (s | 1); }
 };

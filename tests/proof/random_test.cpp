@@ -120,6 +120,8 @@ std::set<std::string> plan_events(const flow& work, const compile_options& optio
   });
   if (explain(made.program).find("take turns") != std::string::npos)
     events.insert("branches that take turns");
+  if (explain(made.program).find("a pass each in turn") != std::string::npos)
+    events.insert("branches that share a loop");
   if (kernels.size() > 1)
     events.insert("kernels of several flows");
   return events;
@@ -237,6 +239,7 @@ void check_coverage(const campaign& done) {
                                   "overlapped steps",
                                   "kernel that joins a body",
                                   "branches that take turns",
+                                  "branches that share a loop",
                                   "kernels of several flows"};
   // Only GPUs from sm_90 on have clusters.
   if (!on_gpu() || done.count("loop resident in a cluster") != 0)

@@ -188,7 +188,7 @@ auto elementwise_step(const parts& step) {
 auto checked_step(const parts& step) {
   const auto plain = [&](const auto&... extent) {
     return each(extent..., inout(step.to()), position, step.value(), may_fail("as planned"),
-                functions::checked{});
+                functions::checked_in_place{});
   };
   const auto summed = [&](const auto&... extent) {
     return sum(step.variable(), extent..., inout(step.to()), position, step.value(), may_fail("as planned"),

@@ -28,7 +28,7 @@ void workspace::load(const script& program, const state& memory) {
   slots_.clear();
   for (int number = 0; program.has_slots && number < slot_count; ++number)
     slots_.emplace_back(program.array_size);
-  backend_of(owner_).transfer(pool_.data(), memory.words.data(), size * sizeof(word));
+  first_leaf(term_of(pool_))->memory->write(memory.words.data(), size * sizeof(word));
   if (program.pinned)
     std::copy_n(&memory.words[size], program.stride(), pinned_.data());
   for (int number = 0; number < word_variables; ++number)
@@ -40,7 +40,7 @@ void workspace::load(const script& program, const state& memory) {
 state workspace::read(const script& program) const {
   const std::size_t size = words_on_device(program);
   state memory{.words = std::vector<word>(array_count * program.stride() + variable_count)};
-  backend_of(owner_).transfer(memory.words.data(), pool_.data(), size * sizeof(word));
+  first_leaf(term_of(pool_))->memory->read(memory.words.data(), size * sizeof(word));
   if (program.pinned)
     std::copy_n(pinned_.data(), program.stride(), &memory.words[size]);
   for (int number = 0; number < word_variables; ++number)

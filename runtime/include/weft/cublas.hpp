@@ -26,9 +26,7 @@ public:
   static constexpr std::size_t workspace_bytes = std::size_t{32} << 20;
 
   explicit cublas_handle(device where)
-      : handle_(detail::make_library_handle<cublasHandle_t>(
-            where, "cuBLAS", [](cublasHandle_t* made) { check_status(cublasCreate(made)); }, cublasDestroy)) {
-  }
+      : handle_(detail::make_library_handle<cublasHandle_t, create, reset>(where, "cuBLAS")) {}
 
   /// The handle, set to enqueue on `stream` without allocating. Scalars are passed by device address, unless
   /// `scalars` says otherwise: host values are then read once, at `compile`.
@@ -42,6 +40,19 @@ public:
   }
 
 private:
+  static cublasHandle_t create() {
+    cublasHandle_t made = nullptr;
+    check_status(cublasCreate(&made));
+    return made;
+  }
+
+  /// Undoes what an earlier owner may have set, and `on` does not.
+  static void reset(cublasHandle_t used) {
+    check_status(cublasSetMathMode(used, CUBLAS_DEFAULT_MATH));
+    check_status(cublasSetAtomicsMode(used, CUBLAS_ATOMICS_NOT_ALLOWED));
+    check_status(cublasSetSmCountTarget(used, 0));
+  }
+
   detail::library_handle<cublasHandle_t> handle_;
 };
 

@@ -22,9 +22,7 @@ inline void check_status(cusparseStatus_t status) {
 class cusparse_handle {
 public:
   explicit cusparse_handle(device where)
-      : handle_(detail::make_library_handle<cusparseHandle_t>(
-            where, "cuSPARSE", [](cusparseHandle_t* made) { check_status(cusparseCreate(made)); },
-            cusparseDestroy)) {}
+      : handle_(detail::make_library_handle<cusparseHandle_t, create, reset>(where, "cuSPARSE")) {}
 
   /// The handle, set to enqueue on `stream`. Scalars are passed by device address, unless `scalars` says
   /// otherwise: host values are then read once, at `compile`.
@@ -36,6 +34,15 @@ public:
   }
 
 private:
+  static cusparseHandle_t create() {
+    cusparseHandle_t made = nullptr;
+    check_status(cusparseCreate(&made));
+    return made;
+  }
+
+  /// `on` sets all that a handle holds.
+  static void reset(cusparseHandle_t /*used*/) {}
+
   detail::library_handle<cusparseHandle_t> handle_;
 };
 

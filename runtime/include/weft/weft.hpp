@@ -9,6 +9,7 @@
 #include <weft/dsl/copy.hpp>
 #include <weft/dsl/each.hpp>
 #include <weft/dsl/errors.hpp>
+#include <weft/dsl/failure.hpp>
 #include <weft/dsl/loop.hpp>
 #include <weft/dsl/match.hpp>
 #include <weft/dsl/param.hpp>
@@ -24,7 +25,6 @@
 #include <weft/dsl/view.hpp>
 #include <weft/dsl/when.hpp>
 #include <weft/lowering/capture.hpp>
-#include <weft/lowering/failure.hpp>
 #include <weft/lowering/flow.hpp>
 #include <weft/lowering/launch_kernel.hpp>
 #include <weft/lowering/on_host.hpp>

@@ -39,10 +39,10 @@ struct keep_extremum {
 private:
   template <class T>
   static WEFT_DETAIL_INLINE bool beats(const T& challenger, const T& holder) {
-    if constexpr (std::is_floating_point_v<T>) {
-      const bool holds = Larger ? challenger <= holder : holder <= challenger;
-      const bool is_number = holder == holder; // NOLINT(misc-redundant-expression): false of a NaN.
-      return is_number && !holds;
+    if constexpr (floating<T>) {
+      const bool holds = Larger ? comparable(challenger) <= comparable(holder)
+                                : comparable(holder) <= comparable(challenger);
+      return !is_nan(holder) && !holds;
     } else {
       return Larger ? holder < challenger : challenger < holder;
     }
@@ -57,6 +57,10 @@ struct with_index {
 
   WEFT_DETAIL_INLINE extremum<T> operator()(received<Parameters>... arguments, index_t index) const {
     static_assert(fits<Function, Parameters...>);
+    using result = std::remove_cvref_t<decltype(function(arguments...))>;
+    check_keeps_fraction<result, T>();
+    static_assert(!may_not_fit<result, T>, "weft: the target cannot hold every value that is compared; use a "
+                                           "var<extremum<T>> of the elements' or the function's type");
     return {.value = static_cast<T>(function(arguments...)), .index = index};
   }
 };

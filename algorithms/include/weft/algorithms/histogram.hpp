@@ -2,6 +2,7 @@
 
 #include <weft/algorithms/detail/array_operand.hpp>
 #include <weft/algorithms/detail/cub_warnings.hpp>
+#include <weft/algorithms/detail/even_bins.hpp>
 #include <weft/dsl/assign.hpp>
 #include <weft/dsl/errors.hpp>
 
@@ -12,48 +13,15 @@ WEFT_DETAIL_BEGIN_CUB
 WEFT_DETAIL_END_CUB
 
 #include <algorithm>
-#include <cmath>
 #include <source_location>
+#include <string>
 #include <type_traits>
+#include <utility>
 
 namespace weft {
 namespace detail {
 
 // A rule gives each sample its bin, or `no_bin`. Its operands follow the samples and the counts.
-inline constexpr index_t no_bin = -1;
-
-class even_bins {
-public:
-  static constexpr bool runs_on_cpu = true;
-
-  explicit even_bins(const native_call& call) : lower_(call.operands[2]), upper_(call.operands[3]) {}
-
-  static void check(const native_call& call) {
-    if (call.operands[2].known == nullptr || call.operands[3].known == nullptr)
-      return;
-    const double width = call.operands[3].as<double>() - call.operands[2].as<double>();
-    if (!std::isfinite(width) || width <= 0)
-      throw usage_error("its range is empty or has no end; give finite bounds, the lower one first");
-  }
-
-  template <class Sample>
-  WEFT_DETAIL_INLINE index_t operator()(const Sample& sample, index_t bins) const {
-    const auto number = static_cast<double>(sample);
-    const double lower = lower_.get();
-    const double upper = upper_.get();
-    const bool inside = number >= lower && number < upper;
-    if (!inside)
-      return no_bin;
-    // Dividing last keeps the edges exact for integers. Rounding can still reach the end of the range.
-    const double place = (number - lower) * static_cast<double>(bins) / (upper - lower);
-    return place < static_cast<double>(bins) ? static_cast<index_t>(place) : bins - 1;
-  }
-
-private:
-  device_operand<double> lower_;
-  device_operand<double> upper_;
-};
-
 template <class Function>
 class chosen_bins {
 public:
@@ -65,7 +33,8 @@ public:
 
   template <class Sample>
   WEFT_DETAIL_INLINE index_t operator()(const Sample& sample, index_t bins) const {
-    static_assert(!std::is_floating_point_v<std::decay_t<decltype(bin_of_(sample))>>,
+    static_assert(keeps_values<Function, false, const Sample&>);
+    static_assert(!floating<std::decay_t<decltype(bin_of_(sample))>>,
                   "weft: a histogram's function must return the bin's number as an integer");
     const auto bin = static_cast<index_t>(bin_of_(sample));
     return bin >= 0 && bin < bins ? bin : no_bin;
@@ -127,7 +96,13 @@ private:
   /// CUB gives every thread block a copy of the bins, to clear and to add up, which many bins do not repay.
   static constexpr index_t most_copied_bins = 4096;
 
-  void check(const native_call& call) const override { Rule::check(call); }
+  void check(const native_call& call) const override {
+    Rule::check(call);
+    if (!std::in_range<Count>(call.operands[0].capacity))
+      throw usage_error(
+          "it can count " + std::to_string(call.operands[0].capacity) +
+          " samples in one bin, which is more than its counts can hold; count in a buffer<index_t>");
+  }
 
   void enqueue(recorder& gpu, const native_call& call) const override {
     const array_operand<const Sample> samples(call.operands[0]);
@@ -167,8 +142,10 @@ auto make_histogram(const Samples& samples, const Counts& counts, std::source_lo
 template <array_like Samples, array_like Counts, scalar_like Lower, scalar_like Upper>
 auto histogram(const Samples& samples, const Counts& counts, const Lower& lower, const Upper& upper,
                std::source_location location = std::source_location::current()) {
-  return detail::make_histogram<detail::even_bins>(
-      samples, counts, location, detail::argument_as<double>(lower), detail::argument_as<double>(upper));
+  using start = detail::bound_type<detail::type_of<Lower>>;
+  using end = detail::bound_type<detail::type_of<Upper>>;
+  return detail::make_histogram<detail::even_bins<start, end>>(
+      samples, counts, location, detail::argument_as<start>(lower), detail::argument_as<end>(upper));
 }
 
 /// Sets `counts[k]` to the number of samples for which `bin_of(sample)` is `k`. Other samples are left out.

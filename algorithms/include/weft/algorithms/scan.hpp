@@ -1,16 +1,17 @@
 #pragma once
 
 #include <weft/algorithms/detail/array_operand.hpp>
+#include <weft/algorithms/detail/chunked_scan.hpp>
 #include <weft/algorithms/detail/cub_warnings.hpp>
 #include <weft/algorithms/detail/typed_function.hpp>
 #include <weft/dsl/assign.hpp>
+#include <weft/lowering/detail/pairwise.hpp>
 
 WEFT_DETAIL_BEGIN_CUB
 #include <cub/device/device_scan.cuh>
 WEFT_DETAIL_END_CUB
 
 #include <algorithm>
-#include <numeric>
 #include <source_location>
 #include <vector>
 
@@ -36,12 +37,21 @@ public:
         failure_flag(call).raise();
         return;
       }
+      element_conversion<Source, T>::check_on_host(call);
+      if (source.size() == 0)
+        return;
       // The copy converts to the type that adds up, and lets the two arrays overlap.
-      const std::vector<T> terms(source.begin(), source.end());
+      std::vector<T> terms;
+      terms.reserve(static_cast<std::size_t>(source.size()) + 1);
       if constexpr (Exclusive)
-        std::exclusive_scan(terms.begin(), terms.end(), target.begin(), call.operands[3].as<T>(), combine);
-      else
-        std::inclusive_scan(terms.begin(), terms.end(), target.begin(), combine);
+        terms.push_back(call.operands[3].as<T>());
+      terms.insert(terms.end(), source.begin(), source.end());
+      pairwise_total<T, std::remove_const_t<decltype(combine)>> running(combine, terms.front());
+      target.data()[0] = terms.front();
+      for (index_t i = 1; i < target.size(); ++i) {
+        running.add(terms[i]);
+        target.data()[i] = running.total();
+      }
     }
   }
 
@@ -50,28 +60,37 @@ private:
     check_sizes(call.operands[0], call.operands[1], 0, "give the source and the target one size");
   }
 
+  /// Adding numbers is harmless whatever they are, so CUB may add those that it has not set.
+  static constexpr bool only_adds =
+      std::is_same_v<Combine, cuda::std::plus<T>> && (std::is_arithmetic_v<T> || floating<T>);
+
   void enqueue(recorder& gpu, const native_call& call) const override {
+    element_conversion<Source, T>::check(gpu, call);
     const array_operand<const Source> source(call.operands[0]);
     const array_operand<T> target(call.operands[1]);
+    bool direct = source.fixed() && target.fixed();
+    if (direct && overlap(source.bytes(), target.bytes()))
+      direct = source.bytes().data() == target.bytes().data() && sizeof(Source) == sizeof(T);
     const index_t room = std::min(source.capacity(), target.capacity());
-    if (source.fixed() && target.fixed()) {
-      const bool in_place = source.bytes().data() == target.bytes().data() && sizeof(Source) == sizeof(T);
-      const bool shifted = !in_place && overlap(source.bytes(), target.bytes());
-      run_cub(gpu, call, shifted ? padded_copy<Source>(gpu, call.operands[0], room) : source.data(),
-              target.data(), room);
-      return;
-    }
-    T* const results = gpu.take<T>(room);
-    run_cub(gpu, call, source.fixed() ? source.data() : padded_copy<Source>(gpu, call.operands[0], room),
-            results, room);
-    gpu.launch(deliver<T>, room, results, target, device_operand<raw_array>(call.operands[0]), 0,
-               failure_flag(call));
+    T* const results = direct ? target.data() : gpu.take<T>(only_adds ? room : source.capacity());
+    if constexpr (only_adds)
+      run_cub(gpu, call, source.fixed() ? source.data() : padded_copy<Source>(gpu, call.operands[0], room),
+              results, room);
+    else
+      detail::chunked_scan(gpu, source, results, Exclusive ? &call.operands[3] : nullptr,
+                           combining<T>(call.operands[2].as<Combine>()));
+    if (source.fixed() && target.fixed() && !direct)
+      gpu.copy(target.data(), results, static_cast<std::size_t>(room) * sizeof(T));
+    else if (!direct)
+      gpu.launch(deliver<T>, room, results, target, device_operand<raw_array>(call.operands[0]), 0,
+                 failure_flag(call));
   }
 
-  static void run_cub(recorder& gpu, const native_call& call, const Source* from, T* to, index_t size) {
+  static void run_cub(recorder& gpu, [[maybe_unused]] const native_call& call, const Source* from, T* to,
+                      index_t size) {
     if (size == 0)
       return;
-    const auto combine = combining<T>(call.operands[2].as<Combine>());
+    const Combine combine{};
     gpu.run_cub([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
       if constexpr (Exclusive) {
         const auto starting_from = [&](auto initial) {
@@ -95,10 +114,11 @@ auto make_scan(const Source& source, const Target& target, const Combine& combin
       scan_step<typename Source::value_type, typename Target::value_type, Combine, sizeof...(Initial) != 0>;
   const auto terms = weft::reads(source, location);
   const auto totals = weft::writes(target, location);
-  return detail::make_algorithm<runner>(!is_fixed(terms.content) || !is_fixed(totals.content),
-                                        "the source and the target differ in size; give them one size",
-                                        location, terms, totals, detail::function_argument(combine),
-                                        initial...);
+  using conversion = element_conversion<typename Source::value_type, typename Target::value_type>;
+  return detail::make_algorithm<runner>(
+      conversion::can_fail || !is_fixed(terms.content) || !is_fixed(totals.content),
+      conversion::message("the source and the target differ in size; give them one size"), location, terms,
+      totals, detail::function_argument(combine), initial...);
 }
 
 } // namespace detail

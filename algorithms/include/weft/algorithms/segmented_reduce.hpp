@@ -3,14 +3,13 @@
 #include <weft/algorithms/detail/array_operand.hpp>
 #include <weft/algorithms/detail/cub_warnings.hpp>
 #include <weft/algorithms/detail/typed_function.hpp>
+#include <weft/lowering/detail/pairwise.hpp>
 
 WEFT_DETAIL_BEGIN_CUB
 #include <cub/device/device_segmented_reduce.cuh>
 WEFT_DETAIL_END_CUB
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 #include <source_location>
 #include <type_traits>
 
@@ -67,10 +66,13 @@ public:
         invalid.raise();
         return;
       }
+      element_conversion<Source, T>::check_on_host(call);
       for (index_t i = 0; i < target.size(); ++i) {
         const segment found = checked_segment(offsets.data(), i, source.size(), invalid);
-        target.data()[i] = std::accumulate(source.data() + found.begin, source.data() + found.end,
-                                           call.operands[4].as<T>(), std::cref(combine));
+        pairwise_total<T, std::remove_const_t<decltype(combine)>> running(combine, call.operands[4].as<T>());
+        for (index_t k = found.begin; k < found.end; ++k)
+          running.add(static_cast<T>(source.data()[k]));
+        target.data()[i] = running.total();
       }
     }
   }
@@ -89,6 +91,7 @@ private:
     const array_operand<const Source> source(call.operands[0]);
     const array_operand<const Offset> offsets(call.operands[1]);
     const array_operand<T> target(call.operands[2]);
+    element_conversion<Source, T>::check(gpu, call);
     const index_t count = std::clamp<index_t>(offsets.capacity() - 1, 0, target.capacity());
     auto* const begins = gpu.take<index_t>(count);
     auto* const ends = gpu.take<index_t>(count);
@@ -117,16 +120,19 @@ private:
 /// target's type. `combine` must be associative and commutative, and an empty segment gives `identity`.
 template <array_like Source, array_like Offsets, array_like Target, class Combine>
 auto segmented_reduce(const Source& source, const Offsets& offsets, const Target& target,
-                      const Combine& combine, const typename Target::value_type& identity,
+                      const Combine& combine, const detail::lossless<typename Target::value_type>& identity,
                       std::source_location location = std::source_location::current()) {
   using runner = detail::segmented_step<typename Source::value_type, typename Offsets::value_type,
                                         typename Target::value_type, Combine>;
   return detail::make_algorithm<runner>(
       true,
-      "its offsets do not fit; give it one more offset than the target has elements, never decreasing, and "
-      "from 0 to the source's size",
+      detail::element_conversion<typename Source::value_type, typename Target::value_type>::message(
+          "its offsets do not fit; give it one more offset than the target has elements, never decreasing, "
+          "and "
+          "from 0 to the source's size"),
       location, weft::reads(source, location), weft::reads(offsets, location), weft::writes(target, location),
-      detail::function_argument(combine), detail::to_argument(identity));
+      detail::function_argument(combine),
+      detail::to_argument(static_cast<const typename Target::value_type&>(identity)));
 }
 
 /// `segmented_reduce` with `+`.

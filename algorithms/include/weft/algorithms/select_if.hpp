@@ -33,11 +33,22 @@ struct selection {
   index_t pieces;
 };
 
+/// The padding of an empty array is no element, so the user's predicate is not asked about it.
+template <class T, class Keep>
+struct keep_elements {
+  array_operand<const T> source;
+  typed_function<bool, T, Keep> keep;
+
+  WEFT_DETAIL_INLINE bool operator()(const T& candidate) const {
+    return source.size() > 0 && keep(candidate);
+  }
+};
+
 /// Joins the pieces in `target`. Padding is kept whole or not at all, and comes last.
 template <class T, class Count, class Keep>
 __global__ void join_selection(selection<T, Count> made, array_operand<const T> source,
                                array_operand<T> target, array_operand<Count> count, failure_flag overflow,
-                               typed_function<bool, T, Keep> keep) {
+                               keep_elements<T, Keep> keep) {
   index_t total = 0;
   for (index_t piece = 0; piece < made.pieces; ++piece)
     total += made.counts[piece];
@@ -91,8 +102,8 @@ private:
   }
 
   void enqueue(recorder& gpu, const native_call& call) const override {
-    const typed_function<bool, T, Keep> keep{call.operands[3].as<Keep>()};
     const array_operand<const T> source(call.operands[0]);
+    const keep_elements<T, Keep> keep{source, {call.operands[3].as<Keep>()}};
     const array_operand<T> target(call.operands[1]);
     const array_operand<Count> count(call.operands[2]);
     const index_t room = source.capacity();

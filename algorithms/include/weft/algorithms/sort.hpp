@@ -12,24 +12,45 @@
 namespace weft {
 namespace detail {
 
-/// The sort is stable, so the padding ends up in one run, just before the first key that follows it. This
-/// copies the rest back. `sorted_keys[room]` was not sorted, and still tells what the padding is.
-template <class Key, class Value, class Compare>
-__global__ void remove_padding(const Key* sorted_keys, const Value* sorted_values, index_t room,
-                               array_operand<Key> keys, array_operand<Value> values, failure_flag mismatch,
-                               typed_function<bool, Key, Compare> precedes) {
+/// A key of an array that the device sizes, or else padding.
+template <class Key>
+struct padded_key {
+  Key key;
+  bool is_padding;
+};
+
+/// Puts padding last, and shows the user's comparator none of it.
+template <class Key, class Compare>
+struct padding_last {
+  typed_function<bool, Key, Compare> precedes;
+
+  WEFT_DETAIL_INLINE bool operator()(const padded_key<Key>& left, const padded_key<Key>& right) const {
+    return !left.is_padding && (right.is_padding || precedes(left.key, right.key));
+  }
+};
+
+template <class Key>
+__global__ void pad_keys(array_operand<const Key> keys, padded_key<Key>* padded, index_t count) {
+  for (index_t i = first_index(); i < count; i += index_stride())
+    padded[i] = {.key = i < keys.size() ? keys.data()[i] : Key{}, .is_padding = i >= keys.size()};
+}
+
+/// Copies back what comes before the padding. `Sorted` is `Key` or `padded_key<Key>`.
+template <class Sorted, class Key, class Value>
+__global__ void remove_padding(const Sorted* sorted_keys, const Value* sorted_values, array_operand<Key> keys,
+                               array_operand<Value> values, failure_flag mismatch) {
   const index_t size = keys.size();
   if (values.size() != size) {
     mismatch.raise();
     return;
   }
-  const Key padding = sorted_keys[room];
   for (index_t i = first_index(); i < size; i += index_stride()) {
-    const index_t shifted = i + (room - size);
-    const index_t from = precedes(padding, sorted_keys[shifted]) ? shifted : i;
-    keys.data()[i] = sorted_keys[from];
+    if constexpr (std::is_same_v<Sorted, Key>)
+      keys.data()[i] = sorted_keys[i];
+    else
+      keys.data()[i] = sorted_keys[i].key;
     if constexpr (has_values<Value>)
-      values.data()[i] = sorted_values[from];
+      values.data()[i] = sorted_values[i];
   }
 }
 
@@ -85,13 +106,22 @@ private:
       detail::cub_sort(gpu, keys.data(), values.data(), room, compare);
       return;
     }
-    Key* const padded_keys = padded_copy<Key>(gpu, call.operands[0], room + 1);
     Value* padded_values = nullptr;
     if constexpr (has_values<Value>)
       padded_values = padded_copy<Value>(gpu, call.operands[values_at], room);
-    detail::cub_sort(gpu, padded_keys, padded_values, room, compare);
-    gpu.launch(remove_padding<Key, Value, Compare>, room, padded_keys, padded_values, room, keys, values,
-               failure_flag(call), {compare});
+    const auto sort_padded = [&]<class Sorted>(Sorted* padded_keys, const auto& order) {
+      detail::cub_sort(gpu, padded_keys, padded_values, room, order);
+      gpu.launch(remove_padding<Sorted, Key, Value>, room, padded_keys, padded_values, keys, values,
+                 failure_flag(call));
+    };
+    if constexpr (sorts_by_radix<Key, Value, Compare>) {
+      // The sort is stable, so the padding also stays behind keys that equal it.
+      sort_padded(padded_copy<Key>(gpu, call.operands[0], room, Compare::template last<Key>()), compare);
+    } else {
+      auto* const padded_keys = gpu.take<padded_key<Key>>(room);
+      gpu.launch(pad_keys<Key>, room, array_operand<const Key>(call.operands[0]), padded_keys, room);
+      sort_padded(padded_keys, padding_last<Key, Compare>{{compare}});
+    }
   }
 };
 

@@ -48,7 +48,8 @@ typed_argument<Parameter, Operations> to_argument(const typed_argument<Parameter
 template <class Parameter>
 typed_argument<Parameter> to_argument(const coordinate<Parameter>& /*given*/) {
   using role = argument_syntax::role;
-  return {make_coordinate(std::is_same_v<Parameter, position_input> ? role::position : role::coordinate)};
+  constexpr role in_grid = std::is_same_v<Parameter, row_input> ? role::row : role::column;
+  return {make_coordinate(std::is_same_v<Parameter, position_input> ? role::position : in_grid)};
 }
 
 template <class S>

@@ -44,6 +44,19 @@ public:
 
   friend const term& term_of(const array& self) { return self.data_; }
 
+  array(const array&) = default;
+  array(array&&) noexcept = default;
+  ~array() = default;
+  array& operator=(const array&) & = default;
+  array& operator=(array&&) & noexcept = default;
+
+  template <class Source>
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it never compiles.
+  void operator=(Source&& /*source*/) && {
+    static_assert(never<Source>, "weft: assigning to a slice is not a step; write copy(source, slice) or "
+                                 "fill(slice, value) in the workflow");
+  }
+
 private:
   term data_;
 };
@@ -78,6 +91,20 @@ public:
   template <class Element, class Code>
     requires std::is_same_v<Element, T> || std::is_same_v<const Element, T>
   array_ref(const detail::array<Element, Code>& source) : array_ref(erase(source)) {}
+
+  array_ref(const array_ref&) = default;
+  array_ref(array_ref&&) noexcept = default;
+  ~array_ref() = default;
+
+  /// A handle that has a name can be made to name another array.
+  array_ref& operator=(const array_ref&) & = default;
+  array_ref& operator=(array_ref&&) & noexcept = default;
+
+  template <class Source>
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it never compiles.
+  void operator=(Source&& source) && {
+    static_cast<typename array_ref::array&&>(*this) = std::forward<Source>(source);
+  }
 
   /// The number of elements, or the most there can be when the device or a launch decides it.
   index_t max_size() const { return first_leaf(term_of(*this))->capacity; }

@@ -26,12 +26,21 @@ struct store_first {
   }
 };
 
-/// `source` as an argument of type `T`.
+/// `source` as an argument of type `T`. An integer that does not fit is an error.
 template <class T, class S>
-typed_argument<scalar_input<T>, operations_for<code_as<T, S>>> argument_as(const S& source) {
+auto argument_as(const S& source) {
   static_assert(std::is_convertible_v<type_of<S>, T>,
                 "weft: this scalar does not convert to the type of its target; convert it with cast<T>(...)");
-  return {make_argument(value_as<T>(source))};
+  check_keeps_fraction<type_of<S>, T>();
+  if constexpr (!device_scalar<S>) {
+    return typed_argument<scalar_input<T>>{make_argument(constant(without_loss<T>(source)))};
+  } else {
+    constexpr bool narrows = may_not_fit<type_of<S>, T>;
+    using code = std::conditional_t<narrows, narrowed<T, code_of<S>>, code_as<T, S>>;
+    term data = term_of(source);
+    data.can_fail = data.can_fail || narrows;
+    return typed_argument<scalar_input<T>, operations_for<code>>{make_argument(value_of<code>(data))};
+  }
 }
 
 } // namespace detail

@@ -28,7 +28,7 @@ template <class T, class Content>
 launch_binding make_binding(const param<T>& target, const Content& content) {
   static_assert(std::is_convertible_v<const Content&, T>,
                 "weft: a param is bound to a host value that converts to its type; read a var with get()");
-  const T converted = static_cast<T>(content);
+  const T converted = without_loss<T>(content);
   return {first_leaf(term_of(target)), constant_bytes(std::addressof(converted), sizeof(T))};
 }
 

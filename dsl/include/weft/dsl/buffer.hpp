@@ -41,11 +41,19 @@ public:
     copy_from(values);
   }
 
+  /// Some compilers only warn of a list that narrows.
+  template <class From>
+    requires cuts_fraction<From, T> || may_not_fit<From, T>
+  owned_array(device owner, std::initializer_list<From> values) : owned_array(owner, values.size()) {
+    copy_from(values);
+  }
+
   index_t size() const { return this->max_size(); }
   /// The address, which never changes.
   T* data() const { return static_cast<T*>(memory().data()); }
 
-  /// Copies the elements to the host. Wait first for any launch that writes them.
+  /// Copies the elements to the host. It waits for the launches in flight that write them, and throws the
+  /// error of one that failed if nobody has seen that yet.
   std::vector<T> to_host() const {
     const auto count = static_cast<std::size_t>(size());
     if constexpr (std::is_same_v<T, bool>) {
@@ -59,22 +67,31 @@ public:
     }
   }
 
-  /// Replaces the elements with as many from the host. Wait first for any launch that uses them.
+  /// Replaces the elements with as many from the host. It waits for the launches in flight that use them.
   template <host_range_of<T> Range = std::initializer_list<T>>
   void copy_from(const Range& values) const {
     const std::size_t count = std::size(values);
     check_replacement_size(static_cast<index_t>(count), size());
-    if constexpr (requires {
-                    { std::data(values) } -> std::same_as<const T*>;
-                  }) {
+    if constexpr (array_like<Range>) {
+      // A pinned buffer, which a launch may still be writing.
+      copy_from(values.to_host());
+    } else if constexpr (requires {
+                           { std::data(values) } -> std::same_as<const T*>;
+                         }) {
       memory().write(std::data(values), count * sizeof(T));
     } else {
       std::vector<std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>> staged;
       staged.reserve(count);
       for (const auto& element : values)
-        staged.push_back(static_cast<T>(element));
+        staged.push_back(without_loss<T>(element));
       memory().write(staged.data(), count * sizeof(T));
     }
+  }
+
+  template <class From>
+    requires cuts_fraction<From, T> || may_not_fit<From, T>
+  void copy_from(std::initializer_list<From> values) const {
+    copy_from(span<const From>(values.begin(), values.size()));
   }
 
 private:

@@ -2,12 +2,31 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 namespace weft {
 namespace detail {
 
 enum class memory_space : std::uint8_t { device, pinned };
+
+/// Memory of a device. Its copies return when they are complete.
+class allocation {
+public:
+  virtual ~allocation() = default;
+
+  virtual void* data() const noexcept = 0;
+
+  /// False once the device has been reset.
+  virtual bool exists() const noexcept { return true; }
+
+  /// These two take effect after all that the calling thread has done to the memory.
+  virtual void read(void* to, std::size_t bytes) const = 0;
+  virtual void write(const void* from, std::size_t bytes) const = 0;
+
+  /// For memory that nothing has used yet, and so waits for nothing.
+  virtual void initialise(const void* from, std::size_t bytes) const = 0;
+};
 
 /// What storage handles need from a device. The runtime implements it, so that this layer calls no CUDA.
 class memory_backend {
@@ -18,10 +37,7 @@ public:
   /// The CUDA ordinal, or -1 for the CPU.
   virtual int ordinal() const noexcept = 0;
   /// Zeroed memory, ready for use on any stream.
-  virtual void* allocate(std::size_t bytes, memory_space space) = 0;
-  virtual void release(void* data, std::size_t bytes, memory_space space) noexcept = 0;
-  /// Copies in either direction, and returns when the copy is complete.
-  virtual void transfer(void* to, const void* from, std::size_t bytes) = 0;
+  virtual std::unique_ptr<allocation> allocate(std::size_t bytes, memory_space space) = 0;
 };
 
 } // namespace detail

@@ -27,18 +27,20 @@ public:
     return limited(&loop_syntax::failing_limits, passes);
   }
 
-  /// Keeps the number of finished passes in `counter`: 0 on entry, and the pass count afterwards.
+  /// Keeps the number of finished passes in `counter`: 0 on entry, and the pass count afterwards. A
+  /// count that it cannot hold ends the run with `device_error`.
   template <std::integral T>
     requires(!std::same_as<T, bool>)
   loop counting(const var<T>& counter) const {
-    return loop(with_loop_setting(syntax_of(*this), &loop_syntax::counters, value_as<T>(counter)));
+    return loop(
+        with_counter(syntax_of(*this), {.target = value_as<T>(counter), .type = integer_type_of<T>()}));
   }
 
 private:
   template <class Count>
   auto limited(std::vector<value_ptr> loop_syntax::* setting, const Count& passes) const {
-    return loop<united<Operations, index_operations<Count>>>(
-        with_loop_setting(syntax_of(*this), setting, index_value(passes)));
+    return loop<united<Operations, operations_for<passes_code<Count>>>>(
+        with_loop_setting(syntax_of(*this), setting, passes_value(passes)));
   }
 };
 

@@ -21,14 +21,15 @@ public:
   param(std::source_location declared = std::source_location::current())
       : param::scalar(detail::leaf_term(detail::make_param(sizeof(T), declared))) {}
 
-  explicit param(const T& initial, std::source_location declared = std::source_location::current())
+  explicit param(const detail::lossless<T>& initial,
+                 std::source_location declared = std::source_location::current())
       : param(declared) {
     set(initial);
   }
 
   /// The value for later launches that bind none. Launches already made keep theirs, so this waits for none.
-  void set(const T& replacement) const {
-    detail::set_standing_value(source(), detail::constant_bytes(std::addressof(replacement), sizeof(T)));
+  void set(const detail::lossless<T>& replacement) const {
+    detail::set_standing_value(source(), detail::constant<T>(replacement));
   }
 
   /// What `set` or the constructor gave it. Throws `usage_error` if neither did.
@@ -41,5 +42,8 @@ public:
 private:
   const detail::value& source() const { return *first_leaf(term_of(*this)); }
 };
+
+template <detail::storable T>
+param(T, std::source_location = std::source_location::current()) -> param<T>;
 
 } // namespace weft

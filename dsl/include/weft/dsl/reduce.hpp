@@ -18,21 +18,13 @@ struct pass_through {
   }
 };
 
-/// Unlike `std::max`, this keeps a NaN from either side, which makes it commutative.
-template <bool Larger>
-struct keep_extreme {
-  static constexpr bool runs_on_cpu = true;
-
-  template <class T>
-  WEFT_DETAIL_INLINE T operator()(const T& left, const T& right) const {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (right != right) // NOLINT(misc-redundant-expression): true of a NaN.
-        return right;
-    }
-    const bool replaces = Larger ? left < right : right < left;
-    return replaces ? right : left;
-  }
-};
+template <class T, class Function, class... Parameters>
+narrowing result_narrowing(parameter_list<Parameters...> /*all*/) {
+  if constexpr (whole_number<T>)
+    return ask<runs_on_cpu<Function>, result_for<T, Function, received<Parameters>...>>({});
+  else
+    return {};
+}
 
 template <class T, class Combine, class... Arguments>
 auto reduce_step(const var<T>& target, const Combine& combine, const T& identity,
@@ -41,6 +33,9 @@ auto reduce_step(const var<T>& target, const Combine& combine, const T& identity
     return detail::reduce_step(target, combine, identity, arguments..., pass_through{});
   } else {
     auto call = detail::parse_call(arguments...);
+    using given = decltype(call);
+    call.arguments.all.front().narrows =
+        result_narrowing<T, typename given::function>(typename given::parameters{});
     call.arguments.add(make_argument(constant(combine)));
     call.arguments.add(make_argument(constant(identity)));
     return call_step<reduction, T, Combine>(syntax_kind::reduce, std::move(call), value_as<T>(target));
@@ -50,9 +45,12 @@ auto reduce_step(const var<T>& target, const Combine& combine, const T& identity
 template <class T, bool Larger>
 constexpr T extreme_identity() {
   using limits = std::numeric_limits<T>;
-  static_assert(limits::is_specialized, "weft: maximum and minimum need a type with numeric_limits; use "
-                                        "reduce(target, op, identity, ...) for others");
-  if constexpr (limits::has_infinity)
+  static_assert(limits::is_specialized || short_float<T>,
+                "weft: maximum and minimum need a type with numeric_limits; use "
+                "reduce(target, op, identity, ...) for others");
+  if constexpr (short_float<T>)
+    return T(extreme_identity<float, Larger>());
+  else if constexpr (limits::has_infinity)
     return Larger ? -limits::infinity() : limits::infinity();
   else
     return Larger ? limits::lowest() : limits::max();
@@ -63,9 +61,9 @@ constexpr T extreme_identity() {
 /// `reduce(target, combine, identity, arguments..., f)` calls `f` as `each` does, and sets `target` to the
 /// results combined. `combine` must be associative and commutative. With one argument, `f` may be left out.
 template <class T, class Combine, class First, class... Rest>
-auto reduce(const var<T>& target, const Combine& combine, const std::type_identity_t<T>& identity,
+auto reduce(const var<T>& target, const Combine& combine, const detail::lossless<T>& identity,
             const First& first, const Rest&... rest) {
-  return detail::reduce_step(target, combine, identity, first, rest...);
+  return detail::reduce_step<T>(target, combine, identity, first, rest...);
 }
 
 /// `reduce` with `+`.

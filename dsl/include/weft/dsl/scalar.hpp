@@ -11,6 +11,11 @@
 namespace weft {
 namespace detail {
 
+template <class Code>
+inline constexpr bool is_loaded = false;
+template <class T, class Place>
+inline constexpr bool is_loaded<loaded<T, Place>> = true;
+
 /// A value that the device works out when a step needs it.
 template <class Code>
 class scalar {
@@ -18,6 +23,25 @@ public:
   using value_type = typename Code::type;
 
   explicit scalar(term data) : data_(std::move(data)) {}
+
+  scalar(const scalar&) = default;
+  scalar(scalar&&) noexcept = default;
+  ~scalar() = default;
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): a term copes with it.
+  scalar& operator=(const scalar& other) {
+    if constexpr (is_loaded<Code>)
+      refuse_assignment();
+    data_ = other.data_;
+    return *this;
+  }
+
+  template <class Source>
+    requires is_loaded<Code>
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): it never compiles.
+  void operator=(const Source& /*source*/) const {
+    refuse_assignment();
+  }
 
   explicit operator bool() const {
     static_assert(never<Code>, "weft: a device scalar has no value on the host; branch on it with when(...) "
@@ -28,6 +52,11 @@ public:
   friend const term& term_of(const scalar& self) { return self.data_; }
 
 private:
+  static void refuse_assignment() {
+    static_assert(never<Code>, "weft: assigning to b[i] is not a step; write assign(b[i], value) in the "
+                               "workflow, or b.copy_from(...) on the host");
+  }
+
   term data_;
 };
 
@@ -105,10 +134,41 @@ template <class S>
 using index_operations = operations_for<code_as<index_t, S>>;
 
 template <class S>
-value_ptr index_value(const S& count) {
+void check_is_count() {
   static_assert(integer_scalar<S>, "weft: a count or an extent must be an integer scalar; convert it with "
                                    "cast<index_t>(...)");
+}
+
+template <class S>
+value_ptr index_value(const S& count) {
+  check_is_count<S>();
   return value_as<index_t>(count);
+}
+
+/// A number of passes as an `index_t`. No loop reaches the largest, so that stands for all above it.
+struct to_passes {
+  template <class T>
+  WEFT_DETAIL_INLINE index_t operator()(T count) const {
+    if constexpr (may_not_fit<T, index_t>) {
+      if (count > static_cast<T>(INT64_MAX))
+        return INT64_MAX;
+    }
+    return static_cast<index_t>(count);
+  }
+};
+
+template <class S>
+using passes_code = std::conditional_t<
+    !device_scalar<S>, leaf<index_t>,
+    std::conditional_t<std::is_same_v<type_of<S>, index_t>, code_of<S>, applied<to_passes, code_of<S>>>>;
+
+template <class S>
+value_ptr passes_value(const S& count) {
+  check_is_count<S>();
+  if constexpr (device_scalar<S>)
+    return value_of<passes_code<S>>(term_of(count));
+  else
+    return constant(to_passes{}(count));
 }
 
 } // namespace detail

@@ -8,6 +8,34 @@
 
 namespace weft {
 
+namespace detail {
+
+/// Whether `given` may not fit the `Parameter`. Unless that is `Visible` to the host, it could be any
+/// integer.
+template <bool Visible, class Parameter, class S>
+bool may_misfit([[maybe_unused]] const S& given) {
+  if constexpr (integer_like<type_of<S>>) {
+    integer_type target = integer_type_of<type_of<S>>();
+    if constexpr (Visible)
+      target = Parameter::narrower_type();
+    if constexpr (device_scalar<S>)
+      return target.size != 0;
+    else if constexpr (Visible)
+      return target.size != 0 && !target.holds(as_integer(given));
+    else
+      return is_negative(as_integer(given)) || as_integer(given) > INT8_MAX;
+  } else {
+    return false;
+  }
+}
+
+template <class Called, class Function, std::size_t... Index, class... Arguments>
+bool may_narrow(std::index_sequence<Index...> /*all*/, const Arguments&... arguments) {
+  return (may_misfit<runs_on_cpu<Function>, typename Called::template parameter<Index>>(arguments) || ...);
+}
+
+} // namespace detail
+
 /// `static_cast<T>` on the device.
 template <class T, scalar_like S>
 auto cast(const S& source) {
@@ -36,8 +64,11 @@ auto call(const Function& function, const Arguments&... arguments) {
                   "weft: call(f, ...) needs a result; use once(..., f) for effects");
     return weft::call<deduced>(function, arguments...);
   } else {
-    return scalar<called<Result, Function, code_of<Arguments>...>>(
-        join(leaf_term(constant(function)), joined_terms(arguments...)));
+    using code = called<Result, Function, code_of<Arguments>...>;
+    term data = join(leaf_term(constant(function)), joined_terms(arguments...));
+    data.can_fail =
+        data.can_fail || may_narrow<code, Function>(std::index_sequence_for<Arguments...>{}, arguments...);
+    return scalar<code>(std::move(data));
   }
 }
 
@@ -79,11 +110,18 @@ struct magnitude {
 template <bool Larger>
 struct extreme {
   template <class Left, class Right>
-  WEFT_DETAIL_INLINE std::common_type_t<Left, Right> operator()(const Left& left, const Right& right) const {
-    const auto first = static_cast<std::common_type_t<Left, Right>>(left);
-    const auto second = static_cast<std::common_type_t<Left, Right>>(right);
-    const bool replaces = Larger ? first < second : second < first;
-    return replaces ? second : first;
+  WEFT_DETAIL_INLINE auto operator()(const Left& left, const Right& right) const {
+    using common = std::common_type_t<Left, Right>;
+    const common kept = keep_extreme<Larger>{}(static_cast<common>(left), static_cast<common>(right));
+    if constexpr (may_not_fit<Left, common> || may_not_fit<Right, common>) {
+      // The common type is unsigned. The larger operand always fits it, and the smaller its signed twin.
+      using result = std::conditional_t<Larger, common, std::make_signed_t<common>>;
+      if (!is_negative(left) && !is_negative(right))
+        return static_cast<result>(kept);
+      return is_negative(left) == Larger ? static_cast<result>(right) : static_cast<result>(left);
+    } else {
+      return kept;
+    }
   }
 };
 
@@ -128,7 +166,7 @@ auto abs(const S& number) {
   return detail::lift<detail::magnitude>(number);
 }
 
-/// As `std::min` and `std::max`, in the operands' common type.
+/// The smaller or the larger by value, also of a signed and an unsigned integer. A NaN on either side wins.
 template <class Left, class Right>
   requires detail::scalar_operands<Left, Right>
 auto min(const Left& left, const Right& right) {

@@ -16,8 +16,8 @@ class var : public detail::scalar<detail::leaf<T>> {
 
 public:
   /// Sets the value now. This is not a step, so a later launch does not set it again.
-  explicit var(device owner, const T& initial = T{})
-      : var::scalar(detail::leaf_term(detail::variable(owner, &initial, sizeof(T)))) {}
+  explicit var(device owner, const detail::lossless<T>& initial = T{})
+      : var::scalar(detail::leaf_term(detail::variable(owner, address_of(initial), sizeof(T)))) {}
 
   var(const var&) = default;
   ~var() = default;
@@ -30,18 +30,26 @@ public:
     return *this;
   }
 
-  /// Copies the value to the host. Wait first for any launch that writes it.
+  /// Copies the value to the host. It waits for the launches in flight that write it, and throws the error
+  /// of one that failed if nobody has seen that yet.
   T get() const {
     std::array<std::byte, sizeof(T)> bytes{};
     memory().read(bytes.data(), sizeof(T));
     return std::bit_cast<T>(bytes);
   }
 
-  /// Sets the value from the host. Wait first for any launch that uses it.
-  void set(const T& replacement) const { memory().write(&replacement, sizeof(T)); }
+  /// Sets the value from the host. It waits for the launches in flight that use it.
+  void set(const detail::lossless<T>& replacement) const {
+    memory().write(address_of(replacement), sizeof(T));
+  }
 
 private:
+  static const void* address_of(const T& object) { return std::addressof(object); }
+
   const detail::storage& memory() const { return *first_leaf(term_of(*this))->memory; }
 };
+
+template <class T>
+var(device, T) -> var<T>;
 
 } // namespace weft

@@ -16,7 +16,7 @@ array_ref<T> view(T* data, Size size) {
 
 /// The same for a container or span with `data()` and `size()`, such as `thrust::device_vector`.
 template <class Range>
-  requires requires(Range& range) {
+  requires(!array_like<std::remove_cvref_t<Range>>) && requires(Range& range) {
     range.data();
     range.size();
   }
@@ -28,6 +28,12 @@ auto view(Range&& range) {
     return weft::view(range.data(), range.size());
   else
     return weft::view(range.data().get(), range.size());
+}
+
+/// A buffer, or any other of weft's arrays, as itself. So the result keeps a buffer alive.
+template <class T, class Code>
+array_ref<T> view(const detail::array<T, Code>& whole) {
+  return whole;
 }
 
 } // namespace weft

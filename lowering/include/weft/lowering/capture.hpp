@@ -22,6 +22,11 @@ public:
       : frozen_step("capture", native_form::recording, {std::is_same_v<Parameters, scratch_input>...}),
         function_(std::move(function)) {}
 
+  static void note_narrowings(std::span<argument_syntax> arguments) {
+    parameters_of<Function, cudaStream_t, const typename frozen<Parameters>::type&...>::template note_on_host<
+        1, false, integer_like<typename frozen<Parameters>::type>...>(arguments);
+  }
+
   void record(cudaStream_t stream, const native_call& call) const override {
     std::vector<void*> room;
     invoke(stream, frozen_values(call, room), std::index_sequence_for<Parameters...>{});
@@ -40,11 +45,8 @@ private:
 struct make_capture {
   template <class Function, class... Arguments>
   auto operator()(const Function& function, const Arguments&... arguments) const {
-    return make_native(
-               std::make_shared<captured_step<std::decay_t<Function>, typename Arguments::parameter...>>(
-                   function),
-               {}, arguments...)
-        .opaque();
+    return make_host_call<captured_step<std::decay_t<Function>, typename Arguments::parameter...>>(
+        function, arguments...);
   }
 };
 

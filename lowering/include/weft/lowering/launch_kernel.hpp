@@ -57,7 +57,7 @@ auto kernel_argument(const A& given) {
                                      "scalar to a var, and have the kernel take a pointer to it");
     static_assert(device_scalar<A> || std::is_convertible_v<const A&, Wanted>,
                   "weft: an argument does not convert to the type of the kernel's parameter");
-    return typed_argument<scalar_input<Wanted>>{make_argument(constant<Wanted>(given))};
+    return typed_argument<scalar_input<Wanted>>{make_argument(constant(without_loss<Wanted>(given)))};
   }
 }
 

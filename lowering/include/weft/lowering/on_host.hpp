@@ -44,6 +44,11 @@ public:
       : native_step({.name = "on_host", .form = native_form::host, .on_cpu = true}),
         function_(std::move(function)) {}
 
+  static void note_narrowings(std::span<argument_syntax> arguments) {
+    parameters_of<Function, decltype(on_host_argument<Parameters>::from(
+                                {}))...>::template note_on_host<0, is_checked<Parameters>...>(arguments);
+  }
+
   void run_on_host(const native_call& call) const override {
     invoke(call, std::index_sequence_for<Parameters...>{});
   }
@@ -60,10 +65,8 @@ private:
 struct make_on_host {
   template <class Function, class... Arguments>
   auto operator()(const Function& function, const Arguments&... arguments) const {
-    return make_native(std::make_shared<host_step<std::decay_t<Function>, typename Arguments::parameter...>>(
-                           function),
-                       {}, arguments...)
-        .opaque();
+    return make_host_call<host_step<std::decay_t<Function>, typename Arguments::parameter...>>(function,
+                                                                                               arguments...);
   }
 };
 

@@ -63,10 +63,10 @@ auto make_tiles([[maybe_unused]] const tile_cover<Block, OnDevice, Operations>& 
 #ifdef __CUDACC__
   using tiling = std::conditional_t<OnDevice, strided_tiling<Block>, fixed_tiling<Block>>;
   using runner = tile_step<Block, tiling, Function, typename Arguments::parameter...>;
-  const result made(make_native_step(
-      std::make_shared<const runner>(),
-      {make_argument(constant(function)), arguments.content..., make_argument(cover.extents)},
-      cover.location));
+  std::vector<argument_syntax> all{make_argument(constant(function)), arguments.content...,
+                                   make_argument(cover.extents)};
+  runner::note_narrowings(std::span(all).subspan(1));
+  const result made(make_native_step(std::make_shared<const runner>(), std::move(all), cover.location));
   // A step that declares no array can only have an effect on memory that it does not declare.
   return (is_array_argument(arguments.content) || ...) ? made : made.opaque();
 #else

@@ -43,13 +43,15 @@ struct scheduled_resumption final : resumption {
 } // namespace detail
 
 /// One launch of a program. Copies name the same launch, and keep the program alive. Any thread may use it.
-/// Dropping every copy does not stop the launch, but loses its error.
+/// Dropping every copy does not stop the launch, and an error that nobody has seen then passes to the
+/// program's next `wait`.
 class launch_handle {
 public:
   launch_handle(std::shared_ptr<detail::program_state> owner, std::shared_ptr<detail::launch_state> launch)
       : owner_(std::move(owner)), launch_(std::move(launch)) {}
 
-  /// Blocks until the launch has ended. Throws its `device_error` or `cuda_error`, on every call.
+  /// Blocks until the launch has ended. Throws its `device_error` or `cuda_error`, on every call. Before
+  /// that it throws, once, the unseen error of any launch of the program whose handles are all gone.
   run_report wait() const;
   /// Whether `wait()` would return at once.
   bool ready() const;

@@ -34,16 +34,18 @@ public:
     return launch(settings...).wait();
   }
 
-  /// Launches on `stream`, after the work already there. `cpu()` ignores the stream. Launches of one program
-  /// run one after another, whatever their streams. This returns at once, unless 64 of them are in flight:
-  /// then it waits for the oldest. If it throws, nothing was launched. Where the host drives a program on a
-  /// GPU, this waits for the launch.
+  /// Launches on `stream`, after the work already there. `cpu()` ignores the stream. Whatever their streams,
+  /// it follows the earlier launches of this program, and of any other whose memory overlaps its own where
+  /// one writes. This returns at once, unless 64 launches of the program are in flight, or it has to follow
+  /// one that a host thread carries out. If it throws, nothing was launched. Where the host drives a program
+  /// on a GPU, this waits for the launch.
   template <launch_setting... Settings>
   launch_handle launch(cudaStream_t stream, const Settings&... settings) const {
     return launch_on(stream, settings...);
   }
 
-  /// The same on a stream of the program's own, which waits for no other.
+  /// The same on a blocking stream of the program's own, after the caller's work on the legacy stream and on
+  /// its per-thread stream.
   template <launch_setting... Settings>
   launch_handle launch(const Settings&... settings) const {
     return launch_on(std::nullopt, settings...);

@@ -5,9 +5,12 @@
 #endif
 
 #include <weft/algorithms/detail/algorithm_step.hpp>
+#include <weft/dsl/detail/conversions.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <string>
 
 // CUB takes places and sizes from the host. An array that the device locates or sizes therefore goes through
 // scratch as long as the array can be, which lets one instantiation of CUB serve it and fixed arrays too.
@@ -40,22 +43,58 @@ __device__ inline index_t first_index() { return index_t{blockIdx.x} * blockDim.
 __device__ inline index_t index_stride() { return index_t{gridDim.x} * blockDim.x; }
 
 template <class T>
-__global__ void copy_with_padding(array_operand<const T> source, T* padded, index_t count) {
+__global__ void copy_with_padding(array_operand<const T> source, T* padded, index_t count, bool repeats_first,
+                                  T other) {
   const T* const from = source.data();
   const index_t size = source.size();
-  const T padding = size > 0 ? from[0] : T{};
+  const T padding = repeats_first && size > 0 ? from[0] : other;
   for (index_t i = first_index(); i < count; i += index_stride())
     padded[i] = i < size ? from[i] : padding;
 }
 
-/// `count` elements of scratch: those of `source`, then copies of its first, which a user's function is
-/// known to accept.
+/// `count` elements of scratch: those of `source`, then `padding`. By default that is its first element, if
+/// it has one.
 template <class T>
-T* padded_copy(recorder& gpu, const placed_operand& source, index_t count) {
+T* padded_copy(recorder& gpu, const placed_operand& source, index_t count, std::optional<T> padding = {}) {
   T* const padded = gpu.take<T>(count);
-  gpu.launch(copy_with_padding<T>, count, array_operand<const T>(source), padded, count);
+  gpu.launch(copy_with_padding<T>, count, array_operand<const T>(source), padded, count, !padding,
+             padding.value_or(T{}));
   return padded;
 }
+
+template <class T, class Source>
+__global__ void find_misfit(array_operand<const Source> source, failure_flag misfit) {
+  for (index_t i = first_index(); i < source.size(); i += index_stride())
+    if (!integer_type_of<T>().holds(as_integer(source.data()[i])))
+      misfit.raise();
+}
+
+/// How the elements of a step's first operand, which are `Source`, become `T`. An integer may not fit.
+template <class Source, class T>
+struct element_conversion {
+  static constexpr bool can_fail = may_not_fit<Source, T>;
+
+  /// The message of a step that also fails for the reason `other`.
+  static std::string message(std::string other) {
+    check_keeps_fraction<Source, T>();
+    return can_fail ? "an element does not fit the target's type, which has to be wider; or else " + other
+                    : other;
+  }
+
+  static void check_on_host([[maybe_unused]] const native_call& call) {
+    if constexpr (can_fail) {
+      for (const Source& element : array_operand<const Source>(call.operands[0]))
+        if (!integer_type_of<T>().holds(as_integer(element)))
+          failure_flag(call).raise();
+    }
+  }
+
+  static void check([[maybe_unused]] recorder& gpu, [[maybe_unused]] const native_call& call) {
+    if constexpr (can_fail)
+      gpu.launch(find_misfit<T, Source>, call.operands[0].capacity,
+                 array_operand<const Source>(call.operands[0]), failure_flag(call));
+  }
+};
 
 /// Fills `target` from scratch, or fails unless `partner` has `surplus` more elements than it.
 template <class T>

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -39,19 +40,29 @@ public:
       check(call(storage, bytes, stream_));
   }
 
+  static constexpr int block_threads = 256;
+
   /// Runs a kernel that strides over at most `count` elements. It has at least one block.
   template <class... Parameters>
   void launch(void (*entry)(Parameters...), index_t count,
               std::type_identity_t<Parameters>... arguments) const {
+    launch_blocks(entry, std::min(count / block_threads + 1, most_blocks), arguments...);
+  }
+
+  template <class... Parameters>
+  void launch_blocks(void (*entry)(Parameters...), index_t blocks,
+                     std::type_identity_t<Parameters>... arguments) const {
     void* parameters[] = {static_cast<void*>(std::addressof(arguments))...};
-    launch_entry(reinterpret_cast<const void*>(entry), count, parameters);
+    launch_entry(reinterpret_cast<const void*>(entry), blocks, parameters);
   }
 
   void copy(void* to, const void* from, std::size_t bytes) const;
 
 private:
+  static constexpr index_t most_blocks = 4096;
+
   void* take_bytes(std::size_t bytes);
-  void launch_entry(const void* entry, index_t count, void** parameters) const;
+  void launch_entry(const void* entry, index_t blocks, void** parameters) const;
   void check(cudaError_t status) const;
 
   std::string_view name_;

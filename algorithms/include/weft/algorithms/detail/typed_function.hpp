@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/dsl/detail/signature.hpp>
 #include <weft/dsl/detail/storage.hpp>
 
 #include <cuda/std/__functional/operations.h>
@@ -15,10 +16,20 @@ struct typed_function {
   alignas(max_alignment) Function function;
 
   WEFT_DETAIL_INLINE Result operator()(const Argument& only) const {
-    return static_cast<Result>(function(only));
+    static_assert(keeps_values<Function, false, const Argument&>);
+    return as_result(function(only));
   }
+
   WEFT_DETAIL_INLINE Result operator()(const Argument& left, const Argument& right) const {
-    return static_cast<Result>(function(left, right));
+    static_assert(keeps_values<Function, false, const Argument&, const Argument&>);
+    return as_result(function(left, right));
+  }
+
+  template <class Returned>
+  static WEFT_DETAIL_INLINE Result as_result(const Returned& returned) {
+    if constexpr (!std::is_same_v<Result, bool>)
+      check_keeps_fraction<Returned, Result>();
+    return static_cast<Result>(returned);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/dsl/arguments.hpp>
+#include <weft/dsl/detail/narrowing.hpp>
 #include <weft/dsl/expression.hpp>
 
 #include <boost/hana/at.hpp>
@@ -43,14 +44,23 @@ inline constexpr bool is_argument<typed_argument<Parameter, Operations>> = true;
 template <class Parameter>
 inline constexpr bool is_argument<coordinate<Parameter>> = true;
 
+template <class Function, class... Parameters>
+void note_narrowings(argument_list& arguments, parameter_list<Parameters...> /*all*/) {
+  parameters_of<Function, received<Parameters>...>::template note<runs_on_cpu<Function>, 0,
+                                                                  is_checked<Parameters>...>(
+      std::span(arguments.all).subspan(1));
+}
+
 template <class Function, class... Arguments>
 auto make_invocation(const Function& function, const Arguments&... arguments) {
   static_assert(!is_argument<Function>, "weft: the last argument of this step must be the function to run");
   static_assert(is_argument<Function> || std::is_class_v<Function>,
                 "weft: a function's address means nothing on the device; wrap the call in a WEFT_FN lambda");
   using parameters = decltype((parameter_list<>{} + ... + parameters_from<typename Arguments::parameter>{}));
-  return invocation<Function, parameters, united<typename Arguments::operations...>>{
+  invocation<Function, parameters, united<typename Arguments::operations...>> made{
       argument_list(constant(function), {&arguments.content...})};
+  detail::note_narrowings<Function>(made.arguments, parameters{});
+  return made;
 }
 
 struct invocation_maker {

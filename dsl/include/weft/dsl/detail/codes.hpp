@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/dsl/config.hpp>
+#include <weft/dsl/detail/signature.hpp>
 #include <weft/dsl/detail/value.hpp>
 #include <weft/dsl/runs_on_cpu.hpp>
 
@@ -22,6 +23,9 @@ enum class fault : std::uint8_t {
   unequal_extents,
   overlap,
   division_by_zero,
+  integer_range,
+  counter_range,
+  position_range,
   thrown,
 };
 
@@ -75,10 +79,35 @@ struct applied : compound<std::decay_t<std::invoke_result_t<Function, typename C
   }
 };
 
+/// Fails unless `number` fits the `target`.
+template <class Context, class T>
+WEFT_DETAIL_INLINE void check_fit(Context& context, T number, integer_type target) {
+  if (!target.holds(as_integer(number)))
+    context.fail(fault::integer_range, static_cast<index_t>(number), integer_type_of<T>().is_signed,
+                 static_cast<index_t>(target.highest()));
+}
+
+/// An integer as a `T`, which cannot hold every value of its type.
+template <class T, class Code>
+struct narrowed : compound<T, Code> {
+  static constexpr bool may_fail = true;
+
+  template <class Context>
+  static WEFT_DETAIL_INLINE T evaluate(Context& context, int at) {
+    const typename Code::type number = Code::evaluate(context, at);
+    detail::check_fit(context, number, integer_type_of<T>());
+    return static_cast<T>(number);
+  }
+};
+
 /// A user's function, which is the first operand. It is not called with the result of a failure.
 template <class T, class Function, class... Codes>
 struct called : compound<T, leaf<Function>, Codes...> {
   static constexpr bool on_cpu = runs_on_cpu<Function> && (Codes::on_cpu && ...);
+  static constexpr bool may_fail = ((Codes::may_fail || integer_like<typename Codes::type>) || ...);
+
+  template <std::size_t Index>
+  using parameter = parameter_at<Index, Function, const typename Codes::type&...>;
 
   template <class Context>
   static WEFT_DETAIL_INLINE T evaluate(Context& context, int at) {
@@ -86,7 +115,18 @@ struct called : compound<T, leaf<Function>, Codes...> {
   }
   template <class Context, std::size_t... Child>
   static WEFT_DETAIL_INLINE T evaluate(Context& context, int at, std::index_sequence<Child...> /*all*/) {
-    return invoke(context, at, Codes::evaluate(context, at + called::template start<Child + 1>)...);
+    static_assert(keeps_values<Function, true, const typename Codes::type&...>);
+    return invoke(context, at,
+                  checked<parameter<Child>>(
+                      context, Codes::evaluate(context, at + called::template start<Child + 1>))...);
+  }
+
+  template <class Parameter, class Context, class Argument>
+  static WEFT_DETAIL_INLINE const Argument& checked([[maybe_unused]] Context& context,
+                                                    const Argument& given) {
+    if constexpr (Parameter::narrower_type().size != 0)
+      detail::check_fit(context, given, Parameter::narrower_type());
+    return given; // NOLINT(bugprone-return-const-ref-from-parameter): it is used within the same expression.
   }
   template <class Context>
   static WEFT_DETAIL_INLINE T invoke(Context& context, int at, const typename Codes::type&... values) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <weft/dsl/detail/codes.hpp>
+#include <weft/dsl/failure.hpp>
 #include <weft/dsl/runs_on_cpu.hpp>
+#include <weft/dsl/span.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/fold_left.hpp>
@@ -28,6 +30,30 @@ struct position_input {};
 struct row_input {};
 struct column_input {};
 struct failure_input {};
+
+template <class T>
+const T& receive(element_input<T>);
+template <class T>
+T& receive(element_output<T>);
+template <class T>
+const span<T>& receive(whole_array<T>);
+template <class T>
+const T& receive(scalar_input<T>);
+template <class T>
+T& receive(scalar_reference<T>);
+index_t receive(position_input);
+index_t receive(row_input);
+index_t receive(column_input);
+const failure& receive(failure_input);
+
+template <class Parameter>
+using received = decltype(detail::receive(Parameter{}));
+
+/// Whether an integer argument is checked before the step runs, so that it may go to a narrower parameter.
+template <class Parameter>
+inline constexpr bool is_checked = !std::is_reference_v<received<Parameter>>;
+template <class T>
+inline constexpr bool is_checked<scalar_input<T>> = true;
 
 /// Whether an argument lets a thread take four neighbouring elements with one load of at most 16 bytes.
 template <class Parameter>

@@ -26,22 +26,25 @@ concept storable = std::is_trivially_copyable_v<T> && !std::is_array_v<T> && ali
 class storage {
 public:
   storage(device owner, index_t count, std::size_t element_size, memory_space space);
-  storage(const storage&) = delete;
-  storage& operator=(const storage&) = delete;
-  ~storage();
 
   device owner() const noexcept { return owner_; }
-  void* data() const noexcept { return data_; }
+  void* data() const noexcept { return memory_->data(); }
   memory_space space() const noexcept { return space_; }
+
+  /// Whether the device has not been reset since this was made.
+  bool exists() const noexcept { return memory_->exists(); }
+
+  /// Throws `usage_error` unless it `exists`.
+  void check_exists() const;
 
   void read(void* to, std::size_t bytes) const;
   void write(const void* from, std::size_t bytes) const;
+  void initialise(const void* from, std::size_t bytes) const { memory_->initialise(from, bytes); }
 
 private:
   device owner_;
   memory_space space_;
-  std::size_t bytes_;
-  void* data_;
+  std::unique_ptr<const allocation> memory_;
 };
 
 using storage_ptr = std::shared_ptr<const storage>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/dsl/detail/numbers.hpp>
 #include <weft/dsl/detail/value.hpp>
 #include <weft/dsl/priority.hpp>
 
@@ -7,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <source_location>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,9 +46,27 @@ struct extent_syntax {
   value_ptr columns;
 };
 
+/// An integer that a function takes as a type which cannot hold every value of it.
+struct narrowing {
+  integer_type given;
+  /// The parameter's type, or none if nothing can be lost.
+  integer_type narrower;
+  /// If not null, `narrower` is what the most threads of this kernel stand for.
+  const void* kernel = nullptr;
+};
+
+WEFT_FN constexpr int threads_standing_for(integer_type type) {
+  return 32 * (1 + 2 * type.size + (type.is_signed ? 1 : 0));
+}
+
+constexpr integer_type type_standing_for(int threads) {
+  const int code = threads / 32 - 1;
+  return {.size = static_cast<std::uint8_t>(code / 2), .is_signed = code % 2 != 0};
+}
+
 /// What an argument contributes to its step.
 struct argument_syntax {
-  enum class role : std::uint8_t { operand, extent, position, coordinate, failure };
+  enum class role : std::uint8_t { operand, extent, position, row, column, failure };
 
   // Out of line, since a workflow makes many and the compiler would expand each.
   argument_syntax();
@@ -59,15 +79,22 @@ struct argument_syntax {
   role kind = role::operand;
   operand content;
   extent_syntax extent;
+  /// For a reduction's function, that of its results.
+  narrowing narrows;
   std::string message;
   std::source_location location;
+};
+
+struct counter_syntax {
+  value_ptr target;
+  integer_type type;
 };
 
 struct loop_syntax {
   /// The loop ends at the smallest of these counts.
   std::vector<value_ptr> limits;
   std::vector<value_ptr> failing_limits;
-  std::vector<value_ptr> counters;
+  std::vector<counter_syntax> counters;
 };
 
 struct syntax {
@@ -135,6 +162,9 @@ syntax_ptr make_assignment(value_ptr target, argument_syntax source, std::source
 argument_syntax make_argument(value_ptr source, access use = access::none,
                               std::source_location location = {});
 
+/// Gives each of `found` to the next of `arguments` that a function receives.
+void set_narrowings(std::span<argument_syntax> arguments, std::span<const narrowing> found);
+
 // Each of these returns a changed copy.
 syntax_ptr with_name(const syntax_ptr& node, std::string_view name);
 syntax_ptr with_message(const syntax_ptr& node, std::string_view message);
@@ -145,6 +175,7 @@ syntax_ptr with_opacity(const syntax_ptr& node, bool opaque);
 syntax_ptr with_priority(const syntax_ptr& node, priority urgency);
 syntax_ptr without_guard(const syntax_ptr& node);
 syntax_ptr with_speculation(const syntax_ptr& node);
+syntax_ptr with_counter(const syntax_ptr& node, counter_syntax added);
 syntax_ptr with_loop_setting(const syntax_ptr& node, std::vector<value_ptr> loop_syntax::* setting,
                              value_ptr added);
 

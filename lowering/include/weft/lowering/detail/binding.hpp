@@ -1,9 +1,10 @@
 #pragma once
 
+#include <weft/dsl/detail/narrowing.hpp>
 #include <weft/dsl/detail/operations.hpp>
+#include <weft/dsl/failure.hpp>
 #include <weft/dsl/span.hpp>
 #include <weft/lowering/detail/site.hpp>
-#include <weft/lowering/failure.hpp>
 
 #include <type_traits>
 #include <utility>
@@ -34,21 +35,19 @@ struct binding;
 
 template <class T>
 struct binding<scalar_input<T>> {
-  using received = const T&;
   std::conditional_t<sizeof(T) <= 16, T, const T&> held;
 
   WEFT_DETAIL_INLINE binding(const site& call, int operand) : held(call.read<T>(operand)) {}
-  WEFT_DETAIL_INLINE received at(index_t /*index*/) const { return held; }
+  WEFT_DETAIL_INLINE const T& at(index_t /*index*/) const { return held; }
 };
 
 template <class T>
 struct binding<scalar_reference<T>> {
-  using received = T&;
   T* data;
 
   WEFT_DETAIL_INLINE binding(const site& call, int operand)
       : data(global_pointer<T>(call.read<raw_array>(operand).data)) {}
-  WEFT_DETAIL_INLINE received at(index_t /*index*/) const { return *data; }
+  WEFT_DETAIL_INLINE T& at(index_t /*index*/) const { return *data; }
 };
 
 template <class T>
@@ -59,49 +58,44 @@ struct binding<element_output<T>> : binding<scalar_reference<T>> {
 
 template <class T>
 struct binding<element_input<T>> : binding<scalar_reference<T>> {
-  using received = const T&;
   using binding<scalar_reference<T>>::binding;
 };
 
 template <class T>
 struct binding<whole_array<T>> {
-  using received = const span<T>&;
   span<T> all;
 
   WEFT_DETAIL_INLINE binding(const site& call, int operand)
       : all(global_pointer<T>(call.read<raw_array>(operand).data),
             static_cast<std::size_t>(call.read<raw_array>(operand).size)) {}
-  WEFT_DETAIL_INLINE received at(index_t /*index*/) const { return all; }
+  WEFT_DETAIL_INLINE const span<T>& at(index_t /*index*/) const { return all; }
 };
 
 template <>
 struct binding<position_input> {
-  using received = index_t;
 
   WEFT_DETAIL_INLINE binding(const site& /*call*/, int /*operand*/) {}
-  static WEFT_DETAIL_INLINE received at(index_t index) { return index; }
+  static WEFT_DETAIL_INLINE index_t at(index_t index) { return index; }
 };
 
 template <class Parameter>
   requires std::is_same_v<Parameter, row_input> || std::is_same_v<Parameter, column_input>
 struct binding<Parameter> {
-  using received = index_t;
   index_t columns;
 
   WEFT_DETAIL_INLINE binding(const site& call, int operand) : columns(call.read<index_t>(operand)) {}
-  WEFT_DETAIL_INLINE received at(index_t index) const {
+  WEFT_DETAIL_INLINE index_t at(index_t index) const {
     return std::is_same_v<Parameter, row_input> ? index / columns : index % columns;
   }
 };
 
 template <>
 struct binding<failure_input> {
-  using received = const failure&;
   failure reporter;
 
   WEFT_DETAIL_INLINE binding(const site& call, int /*operand*/)
       : reporter(call.header().problem.mark, call.mark()) {}
-  WEFT_DETAIL_INLINE received at(index_t /*index*/) const { return reporter; }
+  WEFT_DETAIL_INLINE const failure& at(index_t /*index*/) const { return reporter; }
 };
 
 /// An argument over one batch.
@@ -170,12 +164,6 @@ inline constexpr bool batches<element_input<T>> = sizeof(T) <= max_staged_size;
 template <class T>
 inline constexpr bool batches<element_output<T>> = sizeof(T) <= max_staged_size;
 
-template <class Parameter>
-using received = typename binding<Parameter>::received;
-
-template <class Function, class... Arguments>
-concept takes = requires(const Function& function) { function(std::declval<Arguments>()...); };
-
 template <class Argument>
 concept is_output =
     std::is_lvalue_reference_v<Argument> && !std::is_const_v<std::remove_reference_t<Argument>>;
@@ -206,8 +194,27 @@ struct signature<Function, std::index_sequence<Index...>, Arguments...> {
                 "what it writes would be lost; take it as T&");
 };
 
+template <class Function, class... Parameters, std::size_t... Index>
+WEFT_FN constexpr bool check_signature([[maybe_unused]] std::index_sequence<Index...> all) {
+  if constexpr (signature<Function, std::index_sequence<Index...>, received<Parameters>...>::fits)
+    return parameters_of<Function, received<Parameters>...>::template check<is_checked<Parameters>...>(all);
+  else
+    return false;
+}
+
 template <class Function, class... Parameters>
 inline constexpr bool fits =
-    signature<Function, std::index_sequence_for<Parameters...>, received<Parameters>...>::fits;
+    check_signature<Function, Parameters...>(std::index_sequence_for<Parameters...>{});
+
+/// Calls a function whose step has no use for a result.
+struct for_effect {
+  template <class Function, class... Arguments>
+  WEFT_DETAIL_INLINE void operator()(const Function& function, Arguments&&... arguments) const {
+    static_assert(std::is_void_v<decltype(function(static_cast<Arguments&&>(arguments)...))>,
+                  "weft: the function returns a value, which this step would drop; store it through a T& for "
+                  "out, inout or updates, or combine the results with reduce(...) or sum(...)");
+    function(static_cast<Arguments&&>(arguments)...);
+  }
+};
 
 } // namespace weft::detail

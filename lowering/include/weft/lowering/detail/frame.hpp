@@ -39,6 +39,7 @@ enum class opcode : std::uint8_t {
   multiply,       // target, rows, columns
   size_of,        // target, array
   check_extent,   // extent, array, whether they must be equal
+  check_integer,  // value, its unused bits, whether it is signed, lowest, highest, reason
   check_disjoint, // array, element size, array, element size, whether they may be the same
   slice,          // target, array, offset, count, element size
   plan_tiles,     // tiling, extent, whether wide, any array to fit in, a limit, any cell to clear past it

@@ -29,6 +29,16 @@ WEFT_DETAIL_INLINE void check_disjoint(const site& here) {
     here.fail(fault::overlap);
 }
 
+WEFT_DETAIL_INLINE void check_integer(const site& here) {
+  const unsigned unused = here.number(1);
+  const std::uint64_t bits = here.read<std::uint64_t>(0) << unused;
+  const bool negative = here.number(2) != 0 && static_cast<index_t>(bits) < 0;
+  const index_t number =
+      negative ? static_cast<index_t>(bits) >> unused : static_cast<index_t>(bits >> unused);
+  if (negative ? number < here.read<index_t>(3) : bits >> unused > here.read<std::uint64_t>(4))
+    here.fail(static_cast<fault>(here.number(5)), number, here.number(2), here.read<index_t>(4));
+}
+
 /// The instructions that check or work out a step's extent and arrays.
 WEFT_DETAIL_INLINE void run_shape_instruction(const site& here, opcode code, const thread_place& me) {
   if (code == opcode::plan_tiles) {
@@ -53,6 +63,8 @@ WEFT_DETAIL_INLINE void run_shape_instruction(const site& here, opcode code, con
     const bool exact = here.number(2) != 0;
     if (extent < 0 || extent > size || (exact && extent != size))
       here.fail(exact ? fault::unequal_extents : fault::extent_range, extent, size);
+  } else if (code == opcode::check_integer) {
+    check_integer(here);
   } else if (code == opcode::slice) {
     const raw_array whole = here.read<raw_array>(1);
     const index_t offset = here.read<index_t>(2);

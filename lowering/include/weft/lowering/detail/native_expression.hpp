@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/dsl/arguments.hpp>
+#include <weft/dsl/detail/narrowing.hpp>
 #include <weft/dsl/expression.hpp>
 #include <weft/lowering/detail/native_step.hpp>
 
@@ -39,6 +40,16 @@ auto make_native(std::shared_ptr<const native_step> runner, std::source_location
                  const Arguments&... arguments) {
   return native_expression<united<typename Arguments::operations...>>(
       make_native_step(std::move(runner), {arguments.content...}, location));
+}
+
+/// The same for a `Step` that calls a host function. It notes which of its integers that narrows.
+template <class Step, class Function, class... Arguments>
+auto make_host_call(const Function& function, const Arguments&... arguments) {
+  std::vector<argument_syntax> all{arguments.content...};
+  Step::note_narrowings(all);
+  return native_expression<united<typename Arguments::operations...>>(
+             make_native_step(std::make_shared<Step>(function), std::move(all), {}))
+      .opaque();
 }
 
 } // namespace weft::detail

@@ -24,7 +24,7 @@ template <class... T>
 using truth_tests = conditions<leaf<T>..., applied<invert_truth, leaf<T>>...>;
 
 template <class... T>
-using counts = operation_set<evaluation<applied<convert_to<index_t>, leaf<T>>>...>;
+using counts = operation_set<evaluation<applied<to_passes, leaf<T>>>...>;
 
 template <class... T>
 auto compared_with_own_type_and_int() -> decltype((... + (comparisons<T, T>{} + comparisons<T, int>{})));

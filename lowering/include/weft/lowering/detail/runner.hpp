@@ -3,6 +3,7 @@
 #include <weft/dsl/detail/operations.hpp>
 #include <weft/lowering/detail/binding.hpp>
 #include <weft/lowering/detail/frame.hpp>
+#include <weft/lowering/detail/pairwise.hpp>
 #include <weft/lowering/detail/tiling.hpp>
 
 #include <cub/warp/warp_reduce.cuh>
@@ -120,38 +121,59 @@ struct runner<single_call<Function, Parameters...>> {
 
   template <std::size_t... Index>
   static WEFT_DETAIL_INLINE void invoke(const site& here, std::index_sequence<Index...> /*all*/) {
-    here.read<Function>(0)(binding<Parameters>(here, Index + 1).at(0)...);
-  }
-};
-
-struct discard_results {
-  template <class Function, class... Arguments>
-  WEFT_DETAIL_INLINE void operator()(const Function& function, Arguments&&... arguments) const {
-    function(static_cast<Arguments&&>(arguments)...);
+    for_effect{}(here.read<Function>(0), binding<Parameters>(here, Index + 1).at(0)...);
   }
 };
 
 template <class Function, class... Parameters>
 struct runner<element_call<Function, Parameters...>> {
   static WEFT_DETAIL_INLINE void sweep(const site& here, const tile_cursor& tiles) {
-    discard_results sink;
+    for_effect sink;
     tile_walker<Function, Parameters...>::walk(here, tiles, sink);
   }
 };
 
+#ifdef __CUDA_ARCH__
+template <class T, class Combine>
+class thread_total {
+public:
+  __device__ __forceinline__ thread_total(const Combine& combine, const T& first)
+      : combine_(combine), total_(first) {}
+  __device__ __forceinline__ void add(const T& part) { total_ = static_cast<T>(combine_(total_, part)); }
+  __device__ __forceinline__ T total() const { return total_; }
+
+private:
+  const Combine& combine_;
+  T total_;
+};
+#else
+template <class T, class Combine>
+using thread_total = pairwise_total<T, Combine>;
+#endif
+
 template <class T, class Combine>
 struct combine_results {
-  const Combine& combine;
-  T total;
+  const site& here;
+  thread_total<T, Combine> results;
 
   template <class Function, class... Arguments>
   WEFT_DETAIL_INLINE void operator()(const Function& function, Arguments&&... arguments) {
-    using result = decltype(function(static_cast<Arguments&&>(arguments)...));
+    using result = std::remove_cvref_t<decltype(function(static_cast<Arguments&&>(arguments)...))>;
     static_assert(takes<Combine, const T&, const T&>,
                   "weft: a reduction's op must be const and combine two values of its target's type");
     static_assert(std::is_constructible_v<T, result>,
                   "weft: a reduction's function must return a value that converts to its target's type");
-    total = static_cast<T>(combine(total, static_cast<T>(function(static_cast<Arguments&&>(arguments)...))));
+    static_assert(keeps_values<Combine, false, const T&, const T&>);
+    check_keeps_fraction<result, T>();
+    check_keeps_fraction<std::remove_cvref_t<decltype(std::declval<const Combine&>()(
+                             std::declval<const T&>(), std::declval<const T&>()))>,
+                         T>();
+    const result& part = function(static_cast<Arguments&&>(arguments)...);
+    if constexpr (may_not_fit<result, T>) {
+      const shared_site any_thread{here};
+      detail::check_fit(any_thread, part, integer_type_of<T>());
+    }
+    results.add(static_cast<T>(part));
   }
 };
 
@@ -160,15 +182,28 @@ template <class T, class Combine, class Function, class... Parameters>
 struct runner<reduction<T, Combine, Function, Parameters...>> {
   static WEFT_DETAIL_INLINE void sweep(const site& here, const tile_cursor& tiles) {
     constexpr int extra = sizeof...(Parameters) + 1;
+    const Combine& combine = here.read<Combine>(extra);
     T* const running = &here.cell<T>(extra + 3) + tiles.rank;
-    combine_results<T, Combine> sink{here.read<Combine>(extra),
-                                     tiles.first ? here.read<T>(extra + 1) : *running};
+    const bool goes_on = !tiles.sole && !tiles.last();
+#ifdef __CUDA_ARCH__
+    combine_results<T, Combine> sink{here, { combine, tiles.first ? here.read<T>(extra + 1) : *running }};
     tile_walker<Function, Parameters...>::walk(here, tiles, sink);
-    if (!tiles.sole && !tiles.last()) {
-      *running = sink.total;
+    if (goes_on) {
+      *running = sink.results.total();
       return;
     }
-    const T total = warp_total(sink.total, sink.combine);
+    const T total = warp_total(sink.results.total(), combine);
+#else
+    // The only thread has the room of the whole block, and keeps the runs of its tiles there.
+    combine_results<T, Combine> sink{here, {combine, here.read<T>(extra + 1)}};
+    tile_walker<Function, Parameters...>::walk(here, tiles, sink);
+    const auto earlier_tiles = static_cast<std::uint64_t>(tiles.base / tiles.stride);
+    if (goes_on) {
+      add_to_runs(running, earlier_tiles, sink.results.total(), combine);
+      return;
+    }
+    const T total = total_of_runs(running, earlier_tiles, sink.results.total(), combine);
+#endif
     const auto rank = static_cast<unsigned>(tiles.rank);
     if (rank % warp_width == 0)
       (&here.cell<T>(extra + 2))[rank / warp_width] = total;

@@ -96,4 +96,23 @@ private:
   std::uint32_t words_[sizeof(instruction) / 4];
 };
 
+/// A site at which any thread of the block may fail. The first of them gives the reason.
+struct shared_site {
+  const site& here;
+
+  WEFT_DETAIL_INLINE void fail(fault reason, index_t first, index_t second, index_t third) const {
+#ifdef __CUDA_ARCH__
+    fault_report& problem = here.header().problem;
+    if (atomicCAS(&problem.mark, 0U, here.mark()) != 0)
+      return;
+    problem.reason = reason;
+    problem.details[0] = first;
+    problem.details[1] = second;
+    problem.details[2] = third;
+#else
+    here.fail(reason, first, second, third);
+#endif
+  }
+};
+
 } // namespace weft::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/dsl/detail/narrowing.hpp>
 #include <weft/lowering/detail/binding.hpp>
 #include <weft/lowering/detail/native_step.hpp>
 
@@ -16,6 +17,13 @@ struct shared_input {};
 /// A scalar that the host knows. Left among the kernel's parameters, it needs no register.
 template <class T>
 struct literal_input {};
+
+template <class Parameter>
+inline constexpr bool is_tile_scalar = false;
+template <class T>
+inline constexpr bool is_tile_scalar<scalar_input<T>> = true;
+template <class T>
+inline constexpr bool is_tile_scalar<literal_input<T>> = true;
 
 inline constexpr std::size_t shared_alignment = 128;
 
@@ -148,6 +156,14 @@ struct tile_operands<std::index_sequence<Index...>, Parameters...> : numbered_op
 
   template <class Function, class Block>
   static constexpr bool suit = takes<Function, const Block&, passed<Parameters>...>;
+
+  template <class Function, class Block>
+  using parameters = parameters_of<Function, const Block&, passed<Parameters>...>;
+
+  template <class Function, class Block>
+  static constexpr bool arrive_whole =
+      parameters<Function, Block>::template check<false, is_tile_scalar<Parameters>...>(
+          std::index_sequence_for<Block, Parameters...>{});
 
   /// Whether the function would write to a copy of argument `Output`. Arrays are never copied.
   template <class Function, class Block, std::size_t Output, class Argument>

@@ -100,13 +100,14 @@ __global__ void __launch_bounds__(Block::threads, Block::resident_blocks)
         !Operands::template lose_writes<Function, Block>,
         "weft: the function takes shared_memory or updates of a var by value or const reference, so "
         "what it writes would be lost; take it as T&");
+    static_assert(Operands::template arrive_whole<Function, Block>);
     extern __shared__ __align__(shared_alignment) std::byte weft_tile_memory[];
     // A parallel branch can stop the run at any moment, and part of a block must not go on without the rest.
     const bool opens = entry.opens();
     if (entry.watched_stops != 0 ? __syncthreads_and(opens) == 0 : !opens)
       return;
     operands.read(weft_tile_memory, [&](auto&&... arguments) {
-      tiling.visit_tiles([&](const Block& block) { function(block, arguments...); });
+      tiling.visit_tiles([&](const Block& block) { for_effect{}(function, block, arguments...); });
     });
   }
 }
@@ -126,6 +127,12 @@ public:
                      .on_cpu = true,
                      .takes_device_values = true,
                      .tests_gate = true}) {}
+
+  /// Sets the `narrowing` of the `arguments` after the function.
+  static void note_narrowings(std::span<argument_syntax> arguments) {
+    operands::template parameters<Function, Block>::template note<runs_on_cpu<Function>, 1, false,
+                                                                  is_tile_scalar<Parameters>...>(arguments);
+  }
 
   std::size_t prepare(const native_call& call, bool on_gpu) const override {
     if (!on_gpu && !runs_on_cpu<Function>)

@@ -12,17 +12,17 @@ namespace weft::detail {
 template <class Handle>
 using library_handle = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
-/// Makes the GPU `where` current until the result is dropped. Throws `usage_error` for `cpu()`.
-std::shared_ptr<void> select_for_library(device where, std::string_view library);
+/// A handle of `library` for the GPU `where`: one that has been given back, after `reset`, or else one from
+/// `create`. None is ever destroyed, since that waits for the whole GPU and breaks every running capture.
+/// Throws `usage_error` for `cpu()`.
+std::shared_ptr<void> borrow_library_handle(device where, std::string_view library, void* (*create)(),
+                                            void (*reset)(void*));
 
-/// A library's handle belongs to the GPU that is current when it is made.
-template <class Handle, class Create, class Destroy>
-library_handle<Handle> make_library_handle(device where, std::string_view library, Create create,
-                                           Destroy destroy) {
-  const std::shared_ptr<void> selected = select_for_library(where, library);
-  Handle made = nullptr;
-  create(&made);
-  return {made, destroy};
+template <class Handle, auto Create, auto Reset>
+library_handle<Handle> make_library_handle(device where, std::string_view library) {
+  return std::static_pointer_cast<std::remove_pointer_t<Handle>>(borrow_library_handle(
+      where, library, []() -> void* { return Create(); },
+      [](void* used) { Reset(static_cast<Handle>(used)); }));
 }
 
 } // namespace weft::detail

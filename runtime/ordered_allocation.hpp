@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/footprint.hpp"
+#include "runtime/launch_failure.hpp"
+
+#include <weft/dsl/device.hpp>
+
+namespace weft::detail {
+
+/// Memory whose host copies follow the launches that use it, and report those that failed.
+class ordered_allocation : public allocation {
+public:
+  ordered_allocation(const ordered_allocation&) = delete;
+  ordered_allocation& operator=(const ordered_allocation&) = delete;
+  ~ordered_allocation() override;
+
+  void* data() const noexcept final { return data_; }
+  void read(void* to, std::size_t bytes) const final;
+  void write(const void* from, std::size_t bytes) const final;
+
+protected:
+  ordered_allocation(void* data, std::size_t bytes);
+
+private:
+  /// Copies in either direction, after the calling thread's earlier work on its default streams.
+  virtual void transfer(void* to, const void* from, std::size_t bytes) const = 0;
+
+  void* data_;
+};
+
+/// Gives `failure` to every allocation that holds any of `written`.
+void mark_as_failed(const address_set& written, const std::shared_ptr<launch_failure>& failure);
+
+} // namespace weft::detail
