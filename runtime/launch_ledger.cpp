@@ -1,5 +1,7 @@
 #include "runtime/launch_ledger.hpp"
 
+#include <range/v3/view/reverse.hpp>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -27,11 +29,11 @@ bool conflicts(const ledger_entry& launch, const footprint& other) {
 /// does not stand for those before it.
 void add_conflicts(const ledger_entry& next, const ledger_entries& launches, ledger_entries& found) {
   const bool all_conflict = conflicts(next, launches.front()->fixed());
-  for (auto launch = launches.rbegin(); launch != launches.rend(); ++launch) {
-    if (!all_conflict && !conflicts(next, (*launch)->bound()))
+  for (const auto& launch : ranges::views::reverse(launches)) {
+    if (!all_conflict && !conflicts(next, launch->bound()))
       continue;
-    found.push_back(*launch);
-    if (!(*launch)->is_starting())
+    found.push_back(launch);
+    if (!launch->is_starting())
       return;
   }
 }

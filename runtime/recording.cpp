@@ -6,7 +6,6 @@
 #include <weft/dsl/errors.hpp>
 
 #include <exception>
-#include <random>
 #include <string>
 #include <thread>
 
@@ -164,7 +163,7 @@ bool may_record_again(int tries) {
   if (tries >= most_tries)
     return false;
   // A pause of one length could keep in step with the other thread.
-  std::this_thread::sleep_for(std::chrono::microseconds(std::minstd_rand(tries * 7919)() % 1000));
+  std::this_thread::sleep_for(std::chrono::microseconds(tries * 619 % 1000));
   return true;
 }
 

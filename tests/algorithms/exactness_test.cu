@@ -68,7 +68,7 @@ void check_short_floats() {
 } // namespace
 
 TEST_CASE("sums and scans of many floats are about as exact as a tree of additions") {
-  const index_t size = unless_instrumented<index_t>(1'000'000, 10'000);
+  const auto size = unless_instrumented<index_t>(1'000'000, 10'000);
   const buffer<float> x(test_device(), std::vector<float>(size, 0.1F));
   const buffer<float> totals(test_device(), size);
   const buffer<float> segment(test_device(), 1);

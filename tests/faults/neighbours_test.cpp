@@ -5,7 +5,6 @@
 
 #include <chrono>
 #include <future>
-#include <optional>
 #include <thread>
 
 using namespace weft;
@@ -84,7 +83,7 @@ TEST_CASE("compile survives a thread that synchronises the GPU again and again" 
   const buffer<int> numbers(gpu(), 1000);
   const var<int> total(gpu());
   const flow work = every_kind(numbers, total);
-  std::optional<program> last;
+  program last = compile(gpu(), flow());
   {
     const std::jthread other([](const std::stop_token& stop) {
       for (; !stop.stop_requested(); std::this_thread::sleep_for(500us))
@@ -93,7 +92,7 @@ TEST_CASE("compile survives a thread that synchronises the GPU again and again" 
     for (int round = 0; round < 1000; ++round)
       last = compile(gpu(), work);
   }
-  last->run();
+  last.run();
   CHECK(total.get() == every_kind_total);
 }
 

@@ -5,10 +5,15 @@
 /// Marks a lambda or function that runs on both `gpu()` and `cpu()`.
 #ifdef __CUDACC__
 #define WEFT_FN __host__ __device__
-#define WEFT_DETAIL_INLINE __host__ __device__ __forceinline__
 #else
 #define WEFT_FN
-#define WEFT_DETAIL_INLINE inline
+#endif
+
+// On the host, forcing it would only lengthen the build.
+#ifdef __CUDA_ARCH__
+#define WEFT_DETAIL_INLINE WEFT_FN __forceinline__
+#else
+#define WEFT_DETAIL_INLINE WEFT_FN inline
 #endif
 
 // Every loop in a kernel's shared machinery is compiled again for each expression, so few are unrolled.

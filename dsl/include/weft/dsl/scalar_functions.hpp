@@ -14,19 +14,16 @@ namespace detail {
 /// integer.
 template <bool Visible, class Parameter, class S>
 bool may_misfit([[maybe_unused]] const S& given) {
-  if constexpr (integer_like<type_of<S>>) {
-    integer_type target = integer_type_of<type_of<S>>();
-    if constexpr (Visible)
-      target = Parameter::narrower_type();
-    if constexpr (device_scalar<S>)
-      return target.size != 0;
-    else if constexpr (Visible)
-      return target.size != 0 && !target.holds(as_integer(given));
-    else
-      return is_negative(as_integer(given)) || as_integer(given) > INT8_MAX;
-  } else {
+  if constexpr (!integer_like<type_of<S>>)
     return false;
-  }
+  else if constexpr (Visible && device_scalar<S>)
+    return Parameter::narrower_type().size != 0;
+  else if constexpr (Visible)
+    return Parameter::narrower_type().size != 0 && !Parameter::narrower_type().holds(as_integer(given));
+  else if constexpr (device_scalar<S>)
+    return true;
+  else
+    return is_negative(as_integer(given)) || as_integer(given) > INT8_MAX;
 }
 
 template <class Called, class Function, std::size_t... Index, class... Arguments>

@@ -75,7 +75,7 @@ struct element_conversion {
   static constexpr bool can_fail = may_not_fit<Source, T>;
 
   /// The message of a step that also fails for the reason `other`.
-  static std::string message(std::string other) {
+  static std::string message(const std::string& other) {
     check_keeps_fraction<Source, T>();
     return can_fail ? "an element does not fit the target's type, which has to be wider; or else " + other
                     : other;

@@ -30,7 +30,7 @@ WEFT_DETAIL_INLINE decltype(auto) comparable(const T& number) {
   else if constexpr (std::same_as<T, __nv_bfloat16>)
     return __bfloat162float(number);
   else
-    return (number);
+    return number;
 }
 
 template <class T>

@@ -182,7 +182,7 @@ template <class T, class Combine, class Function, class... Parameters>
 struct runner<reduction<T, Combine, Function, Parameters...>> {
   static WEFT_DETAIL_INLINE void sweep(const site& here, const tile_cursor& tiles) {
     constexpr int extra = sizeof...(Parameters) + 1;
-    const Combine& combine = here.read<Combine>(extra);
+    const auto& combine = here.read<Combine>(extra);
     T* const running = &here.cell<T>(extra + 3) + tiles.rank;
     const bool goes_on = !tiles.sole && !tiles.last();
 #ifdef __CUDA_ARCH__
