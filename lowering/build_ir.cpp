@@ -8,7 +8,6 @@
 
 #include <weft/dsl/errors.hpp>
 
-#include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/view/reverse.hpp>
 
 #include <limits>
@@ -17,6 +16,9 @@
 
 namespace weft::detail {
 namespace {
+
+/// This many turns of a conditional node take hours, so such a bound is written to mean none.
+constexpr index_t endless_passes = std::numeric_limits<int>::max();
 
 /// What surrounds a statement.
 struct surroundings {
@@ -47,13 +49,6 @@ struct loop_cells {
   }
 
   index_t most_passes() const { return std::min(least_of(limits), least_of(failing_limits)); }
-
-  /// A constant that no loop reaches is no bound.
-  bool is_bounded() const {
-    const auto is_worked_out = [](const argument& bound) { return !bound.constant; };
-    return most_passes() < std::numeric_limits<index_t>::max() || ranges::any_of(limits, is_worked_out) ||
-           ranges::any_of(failing_limits, is_worked_out);
-  }
 };
 
 class ir_builder {
@@ -206,7 +201,7 @@ private:
     bodies.front().push_back(action_node(node_kind::scalar, std::move(poll)));
     node& loop =
         at.out.emplace_back(construct_node(node_kind::loop, at.statement, cells.go, std::move(bodies)));
-    loop.bounded = cells.is_bounded();
+    loop.bounded = cells.most_passes() < endless_passes;
     loop.most_passes = loop_cells::least_of(cells.limits);
   }
 

@@ -23,11 +23,13 @@ struct host_call {
 
   void operator()(std::byte* staging) const noexcept {
     std::uint32_t ticket = 0;
+    in_host_step = true;
     try {
       run(staging);
     } catch (...) {
       ticket = thrown->keep(std::current_exception());
     }
+    in_host_step = false;
     std::memcpy(staging + ticket_place, &ticket, sizeof ticket);
   }
 

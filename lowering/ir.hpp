@@ -210,7 +210,7 @@ struct node {
   cell_id guard = no_cell;
   /// For a loop, a bound that `compile` knows.
   index_t most_passes = std::numeric_limits<index_t>::max();
-  /// For a loop, whether it has any bound, known or not, and so is sure to end.
+  /// For a loop, whether `compile` can tell from its bounds that it ends.
   bool bounded = false;
   /// A loop around two resident forms of one loop. It turns only when that changes its team.
   bool switches_teams = false;

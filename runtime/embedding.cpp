@@ -51,7 +51,16 @@ void require_gpu(device where) {
     throw usage_error("embed adds nodes to a CUDA graph, so it needs a gpu(); for cpu(), use compile");
 }
 
-bool is_conditional_body(cudaGraph_t graph) { return graph == nullptr; } // PROBE
+/// CUDA has no query for this. But it compares any graph with an executable, unless a node owns that graph.
+bool is_conditional_body(cudaGraph_t graph) {
+  cudaGraphExec_t made = nullptr;
+  check(cudaGraphInstantiate(&made, make_graph().get(), 0), "examining the graph to embed in");
+  const unique_executable empty(made);
+  cudaGraphExecUpdateResultInfo result{};
+  const cudaError_t status = cudaGraphExecUpdate(made, graph, &result);
+  ignore_failure(status);
+  return status != cudaSuccess && status != cudaErrorGraphExecUpdateFailure;
+}
 
 embedding add_workflow(device where, const syntax_ptr& workflow, cudaGraph_t graph,
                        const std::vector<cudaGraphNode_t>& after, const compile_options& options,

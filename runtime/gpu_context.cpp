@@ -2,7 +2,6 @@
 
 #include "runtime/cuda_check.hpp"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -63,11 +62,19 @@ gpu_context gpu_context::as_primary() const noexcept {
 }
 
 bool gpu_context::exists() const noexcept {
+  if (primary_ == nullptr)
+    return false;
   unsigned flags = 0;
-  int active = 0;
-  unsigned long long id = 0;
-  return primary_ != nullptr && driver().primary_state(ordinal_, &flags, &active) == CUDA_SUCCESS &&
-         active != 0 && driver().context_id(primary_, &id) == CUDA_SUCCESS && id == primary_id_;
+  int active = 1;
+  unsigned long long id = primary_id_;
+  CUresult status = driver().primary_state(ordinal_, &flags, &active);
+  if (status == CUDA_SUCCESS && active != 0)
+    status = driver().context_id(primary_, &id);
+  if (status == CUDA_SUCCESS)
+    return active != 0 && id == primary_id_;
+  // Any other error is that of a fault on the device, which the context's next call is to report.
+  return status != CUDA_ERROR_DEINITIALIZED && status != CUDA_ERROR_CONTEXT_IS_DESTROYED &&
+         status != CUDA_ERROR_INVALID_CONTEXT;
 }
 
 capture_mode_scope::capture_mode_scope(CUstreamCaptureMode mode) noexcept
@@ -87,18 +94,6 @@ context_scope::~context_scope() {
   innermost = outer_;
   if (previous_ != context_.handle())
     driver().set_context(previous_);
-}
-
-int usable_multiprocessors(int whole_device) {
-  auto count = static_cast<unsigned>(whole_device);
-  if (CUdevResource share{};
-      driver().context_resource(current_context(), &share, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS)
-    count = std::min(count, share.sm.smCount);
-  if (CUexecAffinityParam limit{};
-      driver().context_affinity(&limit, CU_EXEC_AFFINITY_TYPE_SM_COUNT) == CUDA_SUCCESS &&
-      limit.param.smCount.val > 0)
-    count = std::min(count, limit.param.smCount.val);
-  return static_cast<int>(count);
 }
 
 } // namespace weft::detail

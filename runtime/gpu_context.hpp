@@ -27,6 +27,7 @@ public:
   /// The primary context of the same GPU, which outlives any other.
   gpu_context as_primary() const noexcept;
 
+  int ordinal() const noexcept { return ordinal_; }
   CUcontext handle() const noexcept { return handle_; }
 
   /// False after `cudaDeviceReset`, and while the process exits. All that it held is then gone.
@@ -82,8 +83,5 @@ auto in_context(const gpu_context& context, const Work& work) {
   };
   return cudaPeekAtLastError() == cudaSuccess ? scoped() : std::async(std::launch::async, scoped).get();
 }
-
-/// The multiprocessors that the current context may use. A green context has only some, as MPS can.
-int usable_multiprocessors(int whole_device);
 
 } // namespace weft::detail

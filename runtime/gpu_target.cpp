@@ -65,6 +65,21 @@ int device_attribute(cudaDeviceAttr attribute, int ordinal) {
   return found;
 }
 
+int usable_multiprocessors(int ordinal) {
+  auto count = static_cast<unsigned>(device_attribute(cudaDevAttrMultiProcessorCount, ordinal));
+  const gpu_context context = gpu_context::in_scope();
+  if (CUdevResource share{};
+      context != context.as_primary() &&
+      driver().context_resource(context.handle(), &share, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS)
+    count = std::min(count, share.sm.smCount);
+  if (CUexecAffinityParam limit{};
+      device_attribute(cudaDevAttrMpsEnabled, ordinal) != 0 &&
+      driver().context_affinity(&limit, CU_EXEC_AFFINITY_TYPE_SM_COUNT) == CUDA_SUCCESS &&
+      limit.param.smCount.val > 0)
+    count = std::min(count, limit.param.smCount.val);
+  return static_cast<int>(count);
+}
+
 memory_kind locate_memory(const void* address, int ordinal) {
   // Without a context, pinned memory has no address on the device.
   std::optional<context_scope> scope;
@@ -118,7 +133,7 @@ target describe_gpu(int ordinal, std::string name) {
 
 target as_context_has_it(target whole) {
   whole.cooperates_in_bodies = device_attribute(cudaDevAttrMpsEnabled, whole.ordinal) == 0;
-  const int usable = usable_multiprocessors(whole.multiprocessors);
+  const int usable = usable_multiprocessors(whole.ordinal);
   if (std::exchange(whole.multiprocessors, usable) != usable) {
     // CUDA does not tell how many of those lie together, as the blocks of a cluster must.
     whole.limits = [limits = whole.limits](const kernel_description& kernel, int threads,

@@ -32,11 +32,6 @@ launch_failure::~launch_failure() {
   }
 }
 
-void launch_failure::throw_if_unseen() {
-  if (!seen_.exchange(true))
-    std::rethrow_exception(error_);
-}
-
 std::shared_ptr<launch_failure> failure_log::add(std::exception_ptr error,
                                                  const std::weak_ptr<const void>& handles) {
   const std::scoped_lock lock(mutex_);
@@ -50,11 +45,12 @@ std::shared_ptr<launch_failure> failure_log::add(std::exception_ptr error,
   return failures_.emplace_back(std::make_shared<launch_failure>(std::move(error), handles));
 }
 
-void failure_log::throw_next(const launch_failure* own) {
+std::shared_ptr<launch_failure> failure_log::see_next(const launch_failure* own) {
   const std::scoped_lock lock(mutex_);
   for (const auto& failure : failures_)
-    if (failure.get() == own || failure->is_abandoned())
-      failure->throw_if_unseen();
+    if ((failure.get() == own || failure->is_abandoned()) && failure->mark_as_seen())
+      return failure;
+  return nullptr;
 }
 
 } // namespace weft::detail

@@ -25,7 +25,10 @@ public:
   /// Whether no handle is left through which its launch could be waited for.
   bool is_abandoned() const { return handles_.expired(); }
 
-  void throw_if_unseen();
+  const std::exception_ptr& error() const { return error_; }
+
+  /// Returns whether the caller is the first to see it, and so has to throw it.
+  bool mark_as_seen() { return !seen_.exchange(true); }
 
   /// Makes it stand for a later failure too.
   void add_repeat() { ++repeats_; }
@@ -47,8 +50,8 @@ public:
 
   std::shared_ptr<launch_failure> add(std::exception_ptr error, const std::weak_ptr<const void>& handles);
 
-  /// Throws the oldest that is abandoned, or is `own`.
-  void throw_next(const launch_failure* own);
+  /// Marks as seen the oldest unseen one that is abandoned or is `own`, and returns it, or else null.
+  std::shared_ptr<launch_failure> see_next(const launch_failure* own);
 
 private:
   std::mutex mutex_;

@@ -1,5 +1,7 @@
 #include "runtime/launch_ledger.hpp"
 
+#include <weft/dsl/errors.hpp>
+
 #include <range/v3/view/reverse.hpp>
 
 #include <algorithm>
@@ -75,6 +77,13 @@ ledger_entries launches_in_flight(const footprint& fixed) {
   return own == all.by_program.end() ? ledger_entries{} : own->second;
 }
 
+void check_may_wait() {
+  if (in_host_step)
+    throw usage_error(
+        "the function of on_host would wait for a launch, which may be waiting for it; pass it the "
+        "data as arguments, and call weft after the launch");
+}
+
 void settle_users(address_range bytes, bool writes) {
   const auto reaches = [&](const footprint& memory) {
     return (writes ? memory.used : memory.written).overlaps(bytes);
@@ -90,6 +99,8 @@ void settle_users(address_range bytes, bool writes) {
           users.push_back(launch);
     }
   }
+  if (!users.empty())
+    check_may_wait();
   for (const auto& user : users)
     user->settle();
 }

@@ -57,6 +57,9 @@ void leave_ledger(const ledger_entry& launch) noexcept;
 /// The launches of the program that `fixed` stands for, oldest first.
 ledger_entries launches_in_flight(const footprint& fixed);
 
+/// Throws `usage_error` inside the function of an `on_host`, whose own launch may be what it would wait for.
+void check_may_wait();
+
 /// Settles every launch that writes any of `bytes` and, if the caller `writes` them, those that read any.
 void settle_users(address_range bytes, bool writes);
 

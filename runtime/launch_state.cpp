@@ -5,6 +5,7 @@
 #include "runtime/ordered_allocation.hpp"
 #include "runtime/pass_counts.hpp"
 
+#include <weft/dsl/errors.hpp>
 #include <weft/lowering/detail/mailbox.hpp>
 
 #include <forward_list>
@@ -92,13 +93,16 @@ void launch_state::settle() noexcept {
   if (!done)
     return;
   std::exception_ptr failure;
+  bool is_lost = false;
   try {
     done->wait();
+  } catch (const cuda_error& failed) {
+    failure = std::current_exception();
+    is_lost = done->is_lost() || failed.code() == cudaErrorCudartUnloading;
   } catch (...) {
     failure = std::current_exception();
   }
 
-  const bool is_lost = failure && done->is_lost();
   // These go after the lock does: freeing calls CUDA, and a listener waits for its call of `cancel`.
   std::vector<storage_ptr> buffers;
   std::unique_ptr<stop_listeners> listeners;
@@ -108,7 +112,8 @@ void launch_state::settle() noexcept {
   buffers.swap(buffers_);
   listeners.swap(listeners_);
   error_ = failure;
-  // A reset frees the record, and nobody can tell any more whether the launch had failed.
+  // A reset, or the end of the process, frees the record, and nobody can tell any more whether the launch had
+  // failed.
   if (is_lost)
     record_ = nullptr;
   try {
@@ -126,8 +131,7 @@ void launch_state::publish_failure() noexcept try {
   failure_ = failures_.add(error_, handles_);
   mark_as_failed(fixed().written, failure_);
   mark_as_failed(bound().written, failure_);
-} catch (
-    const std::exception&) { // NOLINT(bugprone-empty-catch): with no memory left, only a handle can tell.
+} catch (const std::exception&) { // NOLINT(bugprone-empty-catch): out of memory, only a handle can tell.
 }
 
 void launch_state::read_result() {
@@ -141,7 +145,8 @@ void launch_state::read_result() {
 }
 
 run_report launch_state::result() const {
-  failures_.throw_next(failure_.get());
+  if (const std::shared_ptr<launch_failure> unseen = failures_.see_next(failure_.get()))
+    pass_on(unseen);
   if (error_)
     std::rethrow_exception(error_);
   return report_;

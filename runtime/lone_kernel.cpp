@@ -3,6 +3,7 @@
 #include "runtime/cuda_check.hpp"
 #include "runtime/driver.hpp"
 
+#include <array>
 #include <cstring>
 
 // The runtime cannot describe a kernel that another library's runtime registered, so this asks the driver.
@@ -21,10 +22,19 @@ bool is_ordinary_kernel(cudaGraphNode_t node) {
   return together.cooperative == 0 && grouped.clusterDim.x == 0;
 }
 
-/// Goes by number, so that it also keeps the attributes of a driver that is newer than weft.
+/// All that a kernel node can have, but those that make it other than ordinary.
+constexpr std::array attributes{cudaKernelNodeAttributeAccessPolicyWindow,
+                                cudaKernelNodeAttributePriority,
+                                cudaKernelNodeAttributeClusterSchedulingPolicyPreference,
+                                cudaKernelNodeAttributeMemSyncDomainMap,
+                                cudaKernelNodeAttributeMemSyncDomain,
+#if CUDART_VERSION >= 13000
+                                cudaKernelNodeAttributeNvlinkUtilCentricScheduling,
+#endif
+                                cudaKernelNodeAttributePreferredSharedMemoryCarveout};
+
 void copy_attributes(cudaGraphNode_t original, cudaGraphNode_t copy) {
-  constexpr int last_attribute = 31;
-  for (int number = 1; number <= last_attribute; ++number) {
+  for (const cudaKernelNodeAttrID number : attributes) {
     const auto attribute = static_cast<CUkernelNodeAttrID>(number);
     CUkernelNodeAttrValue wanted{};
     CUkernelNodeAttrValue usual{};

@@ -12,20 +12,14 @@ namespace {
 struct known_allocation {
   const ordered_allocation* owner;
   std::uint64_t end;
-  failure_list failures;
 };
 
 struct registry {
   std::mutex mutex;
   /// By address. One that is being freed, or whose GPU was reset, may share its address with a new one.
   std::multimap<std::uint64_t, known_allocation> allocations;
-
-  auto find(const ordered_allocation& wanted) {
-    auto entry = allocations.lower_bound(range_at(wanted.data(), 0).begin);
-    while (entry->second.owner != &wanted)
-      ++entry;
-    return entry;
-  }
+  /// No list is empty.
+  std::map<const ordered_allocation*, failure_list> failures;
 };
 
 /// Never destroyed, so that static buffers can still use it.
@@ -34,12 +28,19 @@ registry& shared_registry() {
   return *shared;
 }
 
-/// A copy, or with `takes` the list itself.
-failure_list failures_of(const ordered_allocation& memory, bool takes) {
+failure_list failures_of(const ordered_allocation& memory) {
   registry& all = shared_registry();
   const std::scoped_lock lock(all.mutex);
-  failure_list& held = all.find(memory)->second.failures;
-  return takes ? std::exchange(held, {}) : held;
+  const auto found = all.failures.find(&memory);
+  return found == all.failures.end() ? failure_list{} : found->second;
+}
+
+void forget_failures(const ordered_allocation& memory) {
+  registry& all = shared_registry();
+  std::unique_lock lock(all.mutex);
+  // The last owner of an error destroys what the user threw, which may hold a buffer.
+  const auto taken = all.failures.extract(&memory);
+  lock.unlock();
 }
 
 } // namespace
@@ -48,19 +49,24 @@ ordered_allocation::ordered_allocation(void* data, std::size_t bytes) : data_(da
   const address_range range = range_at(data, bytes);
   registry& all = shared_registry();
   const std::scoped_lock lock(all.mutex);
-  all.allocations.emplace(range.begin, known_allocation{.owner = this, .end = range.end, .failures = {}});
+  all.allocations.emplace(range.begin, known_allocation{.owner = this, .end = range.end});
 }
 
 ordered_allocation::~ordered_allocation() {
   registry& all = shared_registry();
-  const std::scoped_lock lock(all.mutex);
-  all.allocations.erase(all.find(*this));
+  std::unique_lock lock(all.mutex);
+  const auto [first, last] = all.allocations.equal_range(range_at(data_, 0).begin);
+  all.allocations.erase(
+      std::find_if(first, last, [&](const auto& entry) { return entry.second.owner == this; }));
+  lock.unlock();
+  forget_failures(*this);
 }
 
 void ordered_allocation::read(void* to, std::size_t bytes) const {
   settle_users(range_at(data_, bytes), false);
-  for (const auto& failure : failures_of(*this, false))
-    failure->throw_if_unseen();
+  for (const auto& failure : failures_of(*this))
+    if (failure->mark_as_seen())
+      pass_on(failure);
   transfer(to, data_, bytes);
 }
 
@@ -70,7 +76,7 @@ void ordered_allocation::write(const void* from, std::size_t bytes) const {
   settle_users(range_at(from, bytes), false);
   transfer(data_, from, bytes);
   // Nothing that a failed launch wrote is left.
-  failures_of(*this, true);
+  forget_failures(*this);
 }
 
 void mark_as_failed(const address_set& written, const std::shared_ptr<launch_failure>& failure) {
@@ -79,10 +85,19 @@ void mark_as_failed(const address_set& written, const std::shared_ptr<launch_fai
   for (const address_range range : written.ranges())
     for (auto after = all.allocations.lower_bound(range.end);
          after != all.allocations.begin() && std::prev(after)->second.end > range.begin; --after) {
-      failure_list& held = std::prev(after)->second.failures;
-      std::erase_if(held, [&](const auto& earlier) { return earlier == failure || earlier->is_seen(); });
-      held.push_back(failure);
+      failure_list& held = all.failures[std::prev(after)->second.owner];
+      if (std::ranges::find(held, failure) == held.end())
+        held.push_back(failure);
     }
+}
+
+void pass_on(const std::shared_ptr<launch_failure>& failure) {
+  registry& all = shared_registry();
+  const std::scoped_lock lock(all.mutex);
+  for (auto& [memory, held] : all.failures)
+    std::erase(held, failure);
+  std::erase_if(all.failures, [](const auto& entry) { return entry.second.empty(); });
+  std::rethrow_exception(failure->error());
 }
 
 } // namespace weft::detail

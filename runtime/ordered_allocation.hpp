@@ -31,4 +31,7 @@ private:
 /// Gives `failure` to every allocation that holds any of `written`.
 void mark_as_failed(const address_set& written, const std::shared_ptr<launch_failure>& failure);
 
+/// Takes a failure that is being seen from those allocations again, and throws its error.
+[[noreturn]] void pass_on(const std::shared_ptr<launch_failure>& failure);
+
 } // namespace weft::detail

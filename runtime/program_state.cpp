@@ -101,6 +101,7 @@ std::optional<ledger_entries> program_state::admit(const std::shared_ptr<launch_
 }
 
 run_report program_state::wait(launch_state& launched) const {
+  check_may_wait();
   launched.settle();
   // Any other launch that has ended may have a failure to pass on. All earlier ones have.
   for (const auto& entry : launches_in_flight(parameters_.fixed_memory_used())) {

@@ -19,9 +19,7 @@ constexpr std::uint64_t portable_cluster = 8;
 std::uint64_t volume(dim3 shape) { return std::uint64_t{shape.x} * shape.y * shape.z; }
 
 std::uint64_t limit_of(cudaDeviceAttr attribute) {
-  int ordinal = 0;
-  check(cudaGetDevice(&ordinal), "asking for the current device");
-  return static_cast<std::uint64_t>(device_attribute(attribute, ordinal));
+  return static_cast<std::uint64_t>(device_attribute(attribute, gpu_context::in_scope().ordinal()));
 }
 
 void check_limit(std::uint64_t asked, std::uint64_t most, const std::string& what,
@@ -92,8 +90,8 @@ std::uint64_t resident_blocks(const kernel_launch& launch) {
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
             &count, launch.entry, static_cast<int>(volume(launch.block)), launch.shared_bytes),
         "sizing a kernel's grid");
-  const auto most = static_cast<std::uint64_t>(count) *
-                    usable_multiprocessors(static_cast<int>(limit_of(cudaDevAttrMultiProcessorCount)));
+  const auto most =
+      static_cast<std::uint64_t>(count) * usable_multiprocessors(gpu_context::in_scope().ordinal());
   if (volume(launch.cluster) == 1)
     return most;
   cudaLaunchAttribute shape{};

@@ -90,6 +90,7 @@ void examine_kernel(recorded_contents& found, cudaGraphNode_t kernel) {
   CUkernelNodeAttrValue setting{};
   if (driver().kernel_attribute(kernel, CU_LAUNCH_ATTRIBUTE_PRIORITY, &setting) == CUDA_SUCCESS)
     found.has_priorities = found.has_priorities || setting.priority != 0;
+  setting = {};
   // The caller holds a handle to this very node, so no copy will do.
   if (driver().kernel_attribute(kernel, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &setting) ==
           CUDA_SUCCESS &&
@@ -175,7 +176,7 @@ unique_graph record_alone(const native_step& step, const native_call& call, prio
     cudaGraph_t graph = nullptr;
     const cudaError_t ended = cudaStreamEndCapture(stream.get(), &graph);
     ignore_failure(ended);
-    unique_graph recorded(graph);
+    unique_graph recorded(ended == cudaSuccess ? graph : nullptr);
     if (ended == cudaErrorStreamCaptureInvalidated && !made.is_own_fault && may_record_again(tries))
       continue;
     check_capture(ended, made);

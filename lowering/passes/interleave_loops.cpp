@@ -175,9 +175,8 @@ private:
     add_note(
         program_, parallel.statement,
         std::to_string(branches.size()) +
-            " of its branches have loops with no bound and need conditional nodes, so they share one, and "
-            "make "
-            "a pass each in turn; with .fail_after(...) on those loops they would run one after another");
+            " of its branches need conditional nodes and may be endless, so they share one loop, and make "
+            "a pass each in turn; with a literal .fail_after(...) they would run one after another");
     const cell_id go = add_temporary(program_, sizeof(unsigned));
     const cell_id all_ended = add_temporary(program_, sizeof(unsigned));
     const auto scalar = [&](action only) { return scalar_beside(parallel, std::move(only)); };

@@ -93,3 +93,10 @@ TEST_CASE("on_host is refused by name in a body" * uninstrumented()) {
   CHECK_ERROR(static_cast<void>(compile(test_device(), repeat(2, on_host([] {}).named("log")))), usage_error,
               "on_host \"log\": CUDA cannot call the host inside a loop or branch");
 }
+
+TEST_CASE("a host function that would wait for its own launch ends the run instead") {
+  const var<int> total(test_device());
+  const program waits =
+      compile(test_device(), assign(total, 1) >> on_host([=] { static_cast<void>(total.get()); }));
+  CHECK_ERROR(waits.run(), usage_error, "pass it the data as arguments");
+}

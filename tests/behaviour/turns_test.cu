@@ -28,7 +28,9 @@ struct two_lanes {
 } // namespace
 
 TEST_CASE_FIXTURE(two_lanes, "of two loops with no bound, the one that fails stops the other") {
-  const flow endless = loop_while(true, require(left.inner >= 0, "never") >> left.pass()) >> left.download();
+  const flow endless = loop_while(true, require(left.inner >= 0, "never") >> left.pass())
+                           .up_to(param<std::size_t>(SIZE_MAX)) >>
+                       left.download();
   flow failing;
   SUBCASE("in its loop") {
     failing = loop_while(true, require(right.outer < 5, "sibling failed") >> right.download())
@@ -40,6 +42,10 @@ TEST_CASE_FIXTURE(two_lanes, "of two loops with no bound, the one that fails sto
   }
   SUBCASE("whose bound no loop reaches") {
     failing = repeat(SIZE_MAX, require(right.outer < 5, "sibling failed") >> right.download())
+                  .counting(right.outer);
+  }
+  SUBCASE("whose bound only the launch gives") {
+    failing = repeat(param<index_t>(100), require(right.outer < 5, "sibling failed") >> right.download())
                   .counting(right.outer);
   }
   for (const flow& both : {flow(parallel(endless, failing)), flow(when(true, parallel(failing, endless)))}) {

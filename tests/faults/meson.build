@@ -4,7 +4,7 @@ cuda_calls = [
   'cudaEventDestroy', 'cudaEventRecord', 'cudaEventSynchronize', 'cudaFree', 'cudaFreeAsync',
   'cudaFreeHost', 'cudaFuncGetAttributes', 'cudaFuncSetAttribute', 'cudaGetDevice', 'cudaGetDeviceCount',
   'cudaGetDriverEntryPointByVersion', 'cudaGraphChildGraphNodeGetGraph', 'cudaGraphConditionalHandleCreate',
-  'cudaGraphCreate', 'cudaGraphDestroy', 'cudaGraphExecDestroy', 'cudaGraphGetNodes', 'cudaGraphInstantiate',
+  'cudaGraphCreate', 'cudaGraphDestroy', 'cudaGraphExecDestroy', 'cudaGraphExecUpdate', 'cudaGraphGetNodes', 'cudaGraphInstantiate',
   'cudaGraphInstantiateWithParams', 'cudaGraphKernelNodeGetAttribute', 'cudaGraphKernelNodeSetAttribute',
   'cudaGraphLaunch', 'cudaGraphRetainUserObject', 'cudaHostAlloc', 'cudaInitDevice', 'cudaLaunchKernel',
   'cudaMalloc', 'cudaMallocAsync', 'cudaMemcpyAsync', 'cudaMemsetAsync',

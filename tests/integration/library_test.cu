@@ -114,6 +114,10 @@ TEST_CASE("a library's handle needs a GPU" * cpu_only()) {
 
 TEST_CASE("making and dropping a handle breaks no capture, and its next owner finds it as new" * gpu_only()) {
   const buffer<std::byte> workspace(gpu(), cublas_handle::workspace_bytes);
+  // With all the spare handles taken, the next ones are made.
+  std::vector<std::pair<cublas_handle, cusparse_handle>> taken;
+  while (taken.size() < 8)
+    taken.emplace_back(gpu(), gpu());
   REQUIRE(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal) == cudaSuccess);
   std::jthread([&] {
     const cusparse_handle sparse(gpu());

@@ -43,10 +43,14 @@ public:
   T total() const { return total_of_runs(runs_.values, count_, last_, combine_); }
 
 private:
+  static constexpr int levels = std::is_integral_v<T> ? 1 : 64;
+
   /// `T` need have no default value.
   union room {
-    room() {} // NOLINT(modernize-use-equals-default): that would be deleted for such a `T`.
-    T values[64];
+    room() : unset{} {}
+
+    char unset[sizeof(T) * levels];
+    T values[levels];
   };
 
   const Combine& combine_;
