@@ -2,7 +2,11 @@ project('weft', 'cpp', 'cuda',
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.3.0',
-  default_options: ['debug=false', 'optimization=2', 'cpp_std=c++20', 'cuda_std=c++20', 'warning_level=2'],
+  default_options: [
+    'debug=false', 'optimization=2', 'cpp_std=c++20', 'cuda_std=c++20', 'warning_level=2',
+    # Meson would hand nvcc the LDFLAGS that are meant for the host compiler, as a conda environment sets them.
+    'cuda_link_args=',
+  ],
 )
 
 fs = import('fs')

@@ -21,7 +21,7 @@ values = {
   'version': meson.project_version(),
   'includes': fs.relative_to(get_option('prefix') / get_option('includedir'), library_directory),
   'toolkit_includes': ' '.join(toolkit_includes),
-  'boost_includes': ' '.join(header_includes['boost']),
+  'boost_includes': ' '.join(header_includes['boost']).replace('-isystem', '-isystem '),
   'toolkit_libraries': ' '.join(toolkit_directories),
 }
 foreach template, directory : {
