@@ -51,7 +51,8 @@ void require_gpu(device where) {
     throw usage_error("embed adds nodes to a CUDA graph, so it needs a gpu(); for cpu(), use compile");
 }
 
-/// CUDA has no query for this. But it compares any graph with an executable, unless a node owns that graph.
+/// CUDA has no query for this. It relies on an update being refused outright for a graph that a node owns,
+/// where any other graph is compared and found to differ.
 bool is_conditional_body(cudaGraph_t graph) {
   cudaGraphExec_t made = nullptr;
   check(cudaGraphInstantiate(&made, make_graph().get(), 0), "examining the graph to embed in");
