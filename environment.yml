@@ -12,6 +12,11 @@ dependencies:
   - libboost-headers
   - range-v3
   - doctest
+  - cli11
+  - fmt
+  - lz4-c
+  - lz4-c-static
+  - zstd-static
   # For the example distributed_cg, and the test of the CMake package.
   - mpich
   - cmake

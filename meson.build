@@ -1,5 +1,5 @@
 project('weft', 'cpp', 'cuda',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'Apache-2.0',
   meson_version: '>=1.3.0',
   default_options: [
@@ -24,12 +24,17 @@ subdir('lowering')
 subdir('runtime')
 subdir('algorithms')
 
-public_includes = [dsl_includes, lowering_includes, runtime_includes, algorithms_includes]
-# The library's own files name each other from the root, as "lowering/ir.hpp". Users never see it.
+public_includes = [include_directories('include'), dsl_includes, lowering_includes, runtime_includes, algorithms_includes]
+# The library's own files name each other from the root, as "lowering/plan.hpp". Users never see it.
 internal_includes = include_directories('.')
 weft_library = static_library('weft', dsl_sources, lowering_sources, runtime_sources, algorithms_sources,
+  decompressors,
   include_directories: [public_includes, internal_includes],
-  dependencies: [cuda_dep, boost_dep, range_dep],
+  dependencies: [cuda_dep, boost_dep, range_dep, fmt_dep],
+  # GCC 13 wrongly finds a copy out of bounds in fmt 9.
+  cpp_args: [decompress_defines, '-Wno-array-bounds'],
+  # The maths functions are pasted from PTX, whatever GPUs the library is built for.
+  cuda_args: portable_ptx,
   cpp_pch: 'toolchain/precompiled.hpp',
   install: not meson.is_subproject(),
   pic: true,

@@ -1,5 +1,7 @@
 #include <weft/algorithms/detail/algorithm_step.hpp>
-#include <weft/dsl/errors.hpp>
+#include <weft/dsl/core/errors.hpp>
+
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string>
@@ -27,8 +29,19 @@ index_t capacity_of(const argument_syntax& array) { return array.content.source-
 void check_sizes(const placed_operand& first, const placed_operand& second, index_t surplus,
                  std::string_view rule) {
   if (first.known != nullptr && second.known != nullptr && first.capacity != second.capacity + surplus)
-    throw usage_error("its arrays have " + std::to_string(first.capacity) + " and " +
-                      std::to_string(second.capacity) + " elements; " + std::string(rule));
+    throw usage_error(
+        fmt::format("its arrays have {} and {} elements; {}", first.capacity, second.capacity, rule));
+}
+
+void refuse_narrow_counts(index_t samples) {
+  throw usage_error(fmt::format("it can count {} samples in one bin, which is more than its counts can hold; "
+                                "count in a buffer<index_t>",
+                                samples));
+}
+
+void refuse_narrow_selection(index_t elements) {
+  throw usage_error(fmt::format(
+      "it can select {} elements, which is more than its count can hold; count in a var<index_t>", elements));
 }
 
 bool overlap(std::span<const std::byte> first, std::span<const std::byte> second) {

@@ -1,6 +1,8 @@
 #include <weft/algorithms/detail/recorder.hpp>
-#include <weft/dsl/detail/storage.hpp>
-#include <weft/dsl/errors.hpp>
+#include <weft/dsl/core/errors.hpp>
+#include <weft/dsl/core/storage.hpp>
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>
@@ -33,8 +35,9 @@ void recorder::check(cudaError_t status) const {
     return;
   // Left pending, the error would be blamed on the next call that CUB makes.
   (void)cudaGetLastError();
-  throw cuda_error(std::string(name_) + " could not be set up on the GPU: " + cudaGetErrorString(status) +
-                       "; check that the program is built for this GPU, and that no earlier CUDA call failed",
+  throw cuda_error(fmt::format("{} could not be set up on the GPU: {}; check that the program is built for "
+                               "this GPU, and that no earlier CUDA call failed",
+                               name_, cudaGetErrorString(status)),
                    status);
 }
 

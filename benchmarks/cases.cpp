@@ -1,5 +1,6 @@
 #include "cases.hpp"
 
+#include "batch/problem.hpp"
 #include "bfs/problem.hpp"
 #include "branch/problem.hpp"
 #include "cg/problem.hpp"
@@ -8,8 +9,21 @@
 #include "long_program/cases.hpp"
 #include "loop/problem.hpp"
 #include "primitives/problem.hpp"
+#include "programs/denoise/problem.hpp"
+#include "programs/gmres/problem.hpp"
+#include "programs/kmeans/problem.hpp"
+#include "programs/mixture/problem.hpp"
+#include "programs/molecules/problem.hpp"
+#include "programs/multigrid/problem.hpp"
+#include "programs/oscillators/problem.hpp"
+#include "programs/pagerank/problem.hpp"
+#include "programs/policy/problem.hpp"
+#include "programs/scaling/problem.hpp"
 #include "side_by_side/cases.hpp"
+#include "spmv/cases.hpp"
 #include "tiled/problem.hpp"
+
+#include <weft/weft.hpp>
 
 #include <cmath>
 
@@ -21,6 +35,18 @@ template <auto Make, auto... Measure>
 void run(trial& current, const input& given) {
   auto problem = Make(given);
   (Measure(current, problem), ...);
+}
+
+template <class Problem>
+Problem make_program(const input& given) {
+  return Problem(given);
+}
+
+template <class Problem>
+void run_program(trial& current, const input& given) {
+  Problem problem(given);
+  measure_weft(current, problem);
+  measure_captured(current, problem);
 }
 
 /// Sizes for 2^8 to 2^24 elements, doubling: the lengths of arrays, or with 2 `dimensions` the sides of
@@ -44,6 +70,70 @@ const std::vector<bench_case>& all_cases() {
        .summary = "the same with one co_await a statement; per iteration",
        .sizes = {256},
        .run = run<cg::make, cg::measure_weft_flow, cg::measure_plain, cg::measure_fused>},
+#if WEFT_HAS_COROUTINE_FLOWS
+      {.name = "gmres",
+       .summary = "GMRES(30) on a grid of this side, in doubles; per iteration",
+       .sizes = {256},
+       .run = run_program<gmres::problem>},
+      {.name = "multigrid",
+       .summary = "V-cycles on a grid of this side, in doubles; per cycle",
+       .sizes = {1023},
+       .run = run_program<multigrid::problem>},
+#endif
+      {.name = "kmeans",
+       .summary = "this many points of 16 floats in 32 clusters, with adds; per pass",
+       .sizes = {100'000},
+       .run = run_program<kmeans::problem>},
+      {.name = "kmeans_tiles",
+       .summary = "the same with tiles; per pass",
+       .sizes = {100'000},
+       .run = run<make_program<kmeans::problem>, kmeans::measure_tiles, kmeans::measure_captured>},
+      {.name = "pagerank",
+       .summary = "PageRank on a power-law graph of this many vertices, in doubles; per sweep",
+       .sizes = {200'000},
+       .run = run_program<pagerank::problem>},
+      {.name = "scaling",
+       .summary = "row and column sums of a dense matrix of this side, in doubles; per pass",
+       .sizes = {512},
+       .run = run_program<scaling::problem>},
+      {.name = "batch",
+       .summary = "this many solves by conjugate gradients on 32 x 32 points; for all",
+       .sizes = {2000},
+       .run = run<batch::make_grids, batch::measure_weft_grids, batch::measure_hand_grids>},
+      {.name = "batch_tiny",
+       .summary = "the same on chains of 1 to 32 points; for all",
+       .sizes = {100'000},
+       .run = run<batch::make_chains, batch::measure_weft_chains, batch::measure_hand_chains>},
+#ifdef WEFT_WITH_CUSPARSE
+      {.name = "spmv",
+       .summary = "a sparse matrix of this many short, even rows times a vector; per launch and wait",
+       .sizes = {1 << 22},
+       .run = spmv::measure_even},
+      {.name = "spmv_power_law",
+       .summary = "the same with rows whose lengths follow a power law",
+       .sizes = {1 << 21},
+       .run = spmv::measure_power_law},
+#endif
+      {.name = "molecules",
+       .summary = "a square of soft discs of this side, in doubles; per step",
+       .sizes = {256},
+       .run = run_program<molecules::problem>},
+      {.name = "denoise",
+       .summary = "total variation on a picture of this many rows, in floats; per pass",
+       .sizes = {500},
+       .run = run_program<denoise::problem>},
+      {.name = "policy",
+       .summary = "value iteration over this many states, in doubles; per pass",
+       .sizes = {60'000},
+       .run = run_program<policy::problem>},
+      {.name = "oscillators",
+       .summary = "this many coupled oscillators, in floats; per step",
+       .sizes = {900'000},
+       .run = run_program<oscillators::problem>},
+      {.name = "mixture",
+       .summary = "a fit of three normal distributions to this many doubles; per pass",
+       .sizes = {150'000},
+       .run = run_program<mixture::problem>},
       {.name = "loop",
        .summary = "up to 1,000 passes of two dependent stencil steps; per pass",
        .sizes = {4096, 65536},
@@ -114,6 +204,10 @@ const std::vector<bench_case>& all_cases() {
        .summary = "the host's work on a chain of this many steps; per program",
        .sizes = {1000, 10'000, 100'000},
        .run = long_program::measure_lowering},
+      {.name = "compile_cg",
+       .summary = "all of compile for cg; per program (set CUDA_CACHE_DISABLE=1)",
+       .sizes = {32},
+       .run = run<cg::make, cg::measure_compile>},
       {.name = "nesting",
        .summary = "all of compile for loops inside each other, this deep; per program",
        .sizes = {6, 60},

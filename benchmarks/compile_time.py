@@ -44,7 +44,7 @@ def main(build):
         written = {
             "empty": "",
             "standard_headers": "".join(f"#include <{header}>\n" for header in ("memory", "string", "vector")),
-            "cccl_headers": "#include <cub/warp/warp_reduce.cuh>\n#include <cuda/std/span>\n#include <string>\n",
+            "cccl_headers": "#include <cuda/std/span>\n#include <string>\n",
             "100_steps": long_expression(100),
         }
         for title, text in written.items():

@@ -1,6 +1,7 @@
 #include "cases.hpp"
 #include "harness/options.hpp"
 
+#include <support/command_line.hpp>
 #include <support/run_main.hpp>
 
 #include <algorithm>
@@ -10,8 +11,29 @@
 namespace bench {
 namespace {
 
-void print_help() {
-  std::fputs(usage(), stdout);
+// Leaves room for a grid's stride in the kernels' 32-bit indices.
+constexpr int largest_size = 1 << 28;
+
+bool parse(options& asked, int argc, char** argv) {
+  return examples::command_line("bench",
+                                "Times each variant of the cases on the GPU, and prints the medians as CSV. "
+                                "A wrong result gives no row, and exit status 1.",
+                                true)
+      .words("CASE", "the cases to run (default: all)", asked.case_names)
+      .flag("--list", "describe the cases", asked.list)
+      .option("--size", "use this size instead of each case's own; a matrix keeps its size", asked.size, 1,
+              largest_size)
+      .option("--variant", "measure only this variant, such as hand_plain", asked.variant)
+      .option("--matrix", "the Matrix Market file for the cases that need one", asked.matrix_path)
+      .flag("--forms",
+            "also measure weft with each form forced, with no array on chip, and with no checks for "
+            "cancellation",
+            asked.forms)
+      .flag("--explain", "print what weft's optimiser chose", asked.explain)
+      .parse(argc, argv);
+}
+
+void list_cases() {
   for (const bench_case& listed : all_cases()) {
     std::string sizes = listed.sizes.empty() ? "needs --matrix" : "size";
     if (listed.sweeps)
@@ -19,7 +41,7 @@ void print_help() {
     else
       for (const int size : listed.sizes)
         sizes += " " + std::to_string(size);
-    std::printf("  %-20s%s (%s)\n", listed.name.c_str(), listed.summary.c_str(), sizes.c_str());
+    std::printf("%-20s%s (%s)\n", listed.name.c_str(), listed.summary.c_str(), sizes.c_str());
   }
 }
 
@@ -28,7 +50,7 @@ std::vector<bench_case> choose_cases(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const auto found = std::ranges::find(all_cases(), name, &bench_case::name);
     if (found == all_cases().end())
-      throw std::invalid_argument("unknown case '" + name + "'; --help lists them");
+      throw std::invalid_argument("unknown case '" + name + "'; --list names them");
     chosen.push_back(*found);
   }
   return names.empty() ? all_cases() : chosen;
@@ -36,7 +58,7 @@ std::vector<bench_case> choose_cases(const std::vector<std::string>& names) {
 
 std::vector<int> choose_sizes(const bench_case& chosen, const options& asked) {
   if (!chosen.sizes.empty())
-    return asked.size ? std::vector{*asked.size} : chosen.sizes;
+    return asked.size != 0 ? std::vector{asked.size} : chosen.sizes;
   if (!asked.matrix_path.empty())
     return {0};
   std::fprintf(stderr, "%s is left out: it needs --matrix FILE\n", chosen.name.c_str());
@@ -57,9 +79,11 @@ void run_case(const bench_case& chosen, options asked, tally& counts) {
 }
 
 int run(int argc, char** argv) {
-  const options asked = parse_options(argc, argv);
-  if (asked.help) {
-    print_help();
+  options asked;
+  if (!parse(asked, argc, argv))
+    return 0;
+  if (asked.list) {
+    list_cases();
     return 0;
   }
   const std::vector<bench_case> cases = choose_cases(asked.case_names);

@@ -2,13 +2,15 @@ bench_sources = [
   'main.cpp',
   'cases.cpp',
   'harness/gpu.cpp',
-  'harness/options.cpp',
   'harness/trial.cpp',
   'harness/weft_variants.cpp',
   'handwritten/copy.cu',
   'handwritten/enqueue.cpp',
   'handwritten/graph.cpp',
   'handwritten/loops.cpp',
+  'batch/problem.cpp',
+  'batch/baselines.cu',
+  'batch/weft.cu',
   'bfs/problem.cpp',
   'bfs/baselines.cu',
   'bfs/weft.cu',
@@ -17,6 +19,7 @@ bench_sources = [
   'branch/weft.cu',
   'cg/problem.cu',
   'cg/plain.cu',
+  'cg/on_chip.cu',
   'cg/fused.cu',
   'cg/weft.cu',
   'launch/problem.cpp',
@@ -34,9 +37,15 @@ bench_sources = [
   'primitives/baselines.cu',
   'primitives/weft.cu',
 ]
+foreach name : ['denoise', 'kmeans', 'mixture', 'molecules', 'oscillators', 'pagerank', 'policy', 'scaling'] + (has_coroutine_flows ? ['gmres', 'multigrid'] : [])
+  bench_sources += [f'programs/@name@/problem.cpp', f'programs/@name@/captured.cu', f'programs/@name@/weft.cu']
+endforeach
 bench_sources += cublas_dep.found() ? 'decoder/variants.cu' : []
+bench_sources += cusparse_dep.found() ? 'spmv/variants.cu' : []
 
 bench = executable('bench', bench_sources,
-  dependencies: [weft_dep, examples_support_dep, cublas_dep],
+  dependencies: [weft_dep, examples_support_dep, cublas_dep, cusparse_dep],
+  # At -O1, GCC takes an empty member of CUB's for one that is not set.
+  cuda_args: '-Xcompiler=-Wno-maybe-uninitialized',
   include_directories: internal_includes,
 )

@@ -67,7 +67,7 @@ flow_of<buffer<double>> newton_direction(const problem& s, const var<double>& no
 
   const var<double> rr = co_await let(norm * norm);
   co_await (fill(x, 0.0) >> copy(s.residual, r) >> copy(s.residual, p));
-  // Most of the time goes here. As one expression, the loop can fuse its steps and stay in one kernel.
+  // Most of the time goes here.
   // clang-format off
   co_await loop_while(rr > 1e-6 * norm * norm,
          each(out(q), in(s.u), reads(p), position, jacobian)

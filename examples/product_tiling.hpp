@@ -2,7 +2,7 @@
 // `share` by `share` part of that.
 #pragma once
 
-#include <weft/lowering/tile_block.hpp>
+#include <weft/dsl/tiles/tile_block.hpp>
 
 #include <cstdint>
 

@@ -6,7 +6,7 @@ if meson.is_subproject()
   subdir_done()
 endif
 
-foreach part : ['dsl', 'lowering', 'runtime', 'algorithms']
+foreach part : ['.', 'dsl', 'lowering', 'runtime', 'algorithms']
   install_subdir('..' / part / 'include/weft', install_dir: get_option('includedir'))
 endforeach
 install_data('../LICENSE', install_dir: get_option('datadir') / 'licenses/weft')

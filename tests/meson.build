@@ -1,7 +1,8 @@
 subdir('support')
 
 # Name: {sources, and optionally suites, env, objects, dependencies and a target's _args}. Each is an executable, and each
-# of its sources NAME_test.* is a test in each suite, by default `cpu` and `gpu`.
+# of its sources NAME_test.* is a test in each suite, by default `cpu` and `gpu`. With `unpasted`, each runs a second
+# time as if its file had no PTX.
 test_programs = {}
 
 # For a test whose suites are not those of its program. In 'gpu alone', it runs with no other test beside it.
@@ -14,17 +15,22 @@ processes_of = {}
 # Name: [example, its arguments, what support/expect_output.sh looks for]. These run on both devices too.
 example_tests = {}
 
+# Tests take far longer to compile than to run. Device code is optimised fully either way.
+test_options = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+
 # Each adds to the tables above.
-foreach part : ['algorithms', 'behaviour', 'compile_errors', 'docs', 'examples', 'faults', 'flow', 'fuzz', 'integration',
-                'launch', 'lowering', 'packaging', 'proof', 'tiles']
+foreach part : [
+  'dsl/batches', 'dsl/behaviour', 'dsl/compile_errors', 'dsl/flow', 'dsl/reductions', 'dsl/spelling', 'dsl/tiles',
+  'lowering', 'lowering/differential',
+  'runtime/faults', 'runtime/integration', 'runtime/launch',
+  'algorithms', 'docs', 'examples', 'fuzz', 'packaging',
+]
   subdir(part)
 endforeach
 subdir('setups')
 
 test_timeout = 120
 devices = ['cpu', 'gpu']
-# Tests take far longer to compile than to run. Device code is optimised fully either way.
-test_options = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 
 foreach program_name, parts : test_programs
   program = executable(program_name + '_tests', parts['sources'], parts.get('objects', []),
@@ -42,14 +48,20 @@ foreach program_name, parts : test_programs
     endif
     foreach suites : suites_of.get(name, parts.get('suites', devices))
       foreach label, cases : processes_of.get(name, {'': '*'})
-        test(program_name + '_' + name + label, program,
-          args: ['--source-file=*/' + fs.name(source), '--test-case=' + cases],
-          env: {'WEFT_TEST_DEVICE': suites.contains('gpu') ? 'gpu' : 'cpu'} + parts.get('env', {}),
-          is_parallel: not suites.contains('alone'),
-          protocol: 'tap',
-          suite: suites.split(),
-          timeout: test_timeout,
-        )
+        foreach mode, pastes : {'': '1'} + (parts.get('unpasted', false) ? {'_unpasted': '0'} : {})
+          test(program_name + '_' + name + label + mode, program,
+            args: ['--source-file=*/' + fs.name(source), '--test-case=' + cases],
+            env: {
+              'WEFT_PASTE': pastes,
+              'WEFT_PTXAS': nvcc_directory / 'ptxas',
+              'WEFT_TEST_DEVICE': suites.contains('gpu') ? 'gpu' : 'cpu',
+            } + parts.get('env', {}),
+            is_parallel: not suites.contains('alone'),
+            protocol: 'tap',
+            suite: suites.split(),
+            timeout: test_timeout,
+          )
+        endforeach
       endforeach
     endforeach
   endforeach

@@ -5,6 +5,8 @@ if cuda.version().version_compare('<12.8')
 endif
 
 architecture_arguments = []
+# The same GPUs with no PTX.
+machine_code_arguments = []
 foreach architecture : get_option('gpu_architectures')
   if architecture == 'native'
     architecture = '90'
@@ -22,6 +24,7 @@ foreach architecture : get_option('gpu_architectures')
   if architecture not in [number, number + '-real', number + '-virtual']
     error(f'gpu_architectures holds "@architecture@"; write native, 90, 90-real or 90-virtual.')
   endif
+  machine_code_arguments += f'-gencode=arch=compute_@number@,code=sm_@number@'
   if not architecture.endswith('-virtual')
     architecture_arguments += f'-gencode=arch=compute_@number@,code=sm_@number@'
   endif
@@ -29,12 +32,19 @@ foreach architecture : get_option('gpu_architectures')
     architecture_arguments += f'-gencode=arch=compute_@number@,code=compute_@number@'
   endif
 endforeach
+# PTX that every supported GPU can run.
+portable_ptx = '-gencode=arch=compute_75,code=compute_75'
 message('GPU code:', ' '.join(architecture_arguments))
 add_project_arguments('--extended-lambda', architecture_arguments, language: 'cuda')
 add_project_link_arguments(architecture_arguments, language: 'cuda')
 if get_option('unity') == 'on' and cpp.get_id() == 'gcc'
   # GCC takes each source of a unity file for a header.
   add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+endif
+if cpp.get_id() == 'gcc'
+  # It fires on each move of an empty std::optional that holds a shared_ptr (GCC bug 80635). clang-tidy's analyser
+  # looks for reads of uninitialised memory instead.
+  add_project_arguments('-Wno-maybe-uninitialized', language: 'cpp')
 endif
 if get_option('werror')
   # Meson's own option covers the host compiler and only three of nvcc's warnings.
@@ -79,12 +89,16 @@ if not meson.is_subproject()
   mpi_dep = dependency('mpi', language: 'cpp', include_type: 'system', required: false)
 endif
 
-# All three are only headers, so no package description is needed where the compilers already see them.
+# These are only headers, so no package description is needed where the compilers already see them.
 # range-v3 does not compile under nvcc, and is never shown to it.
 header_libraries = [
   ['boost_dep', 'boost', 'boost/hana.hpp', [cpp, cuda]],
   ['range_dep', 'range-v3', 'range/v3/version.hpp', [cpp]],
+  ['fmt_dep', 'fmt', 'fmt/format.h', [cpp]],
 ]
+if builds_examples or builds_benchmarks
+  header_libraries += [['cli11_dep', 'CLI11', 'CLI/CLI.hpp', [cpp]]]
+endif
 if builds_tests
   header_libraries += [['doctest_dep', 'doctest', 'doctest/doctest.h', [cpp, cuda]]]
 endif
@@ -105,6 +119,26 @@ foreach entry : header_libraries
     set_variable(entry[0], dependency(entry[1], include_type: 'system'))
   endif
 endforeach
+
+fmt_dep = declare_dependency(dependencies: fmt_dep.partial_dependency(compile_args: true, includes: true), compile_args: '-DFMT_HEADER_ONLY')
+
+# nvcc compresses PTX with LZ4 or Zstandard. The two functions that undo that go into libweft.a under names of
+# their own, so a program links nothing more, and may use other versions of both libraries.
+decompress_defines = []
+decompress_wanted = []
+decompress_exported = []
+foreach library, function : {'lz4': 'LZ4_decompress_safe', 'zstd': 'ZSTD_decompress'}
+  cpp.find_library(library, static: true, has_headers: library + '.h')
+  decompress_defines += f'-D@function@=weft_@function@'
+  decompress_wanted += ['-u', function, f'-l:lib@library@.a']
+  decompress_exported += [f'--redefine-sym=@function@=weft_@function@', f'--keep-global-symbol=weft_@function@']
+endforeach
+objcopy = find_program(run_command(cpp.cmd_array(), '-print-prog-name=objcopy', check: true).stdout().strip())
+decompressors = custom_target(
+  input: custom_target(output: 'lz4_and_zstd.o', command: [cpp.cmd_array(), '-r', '-nostdlib', decompress_wanted, '-o', '@OUTPUT@']),
+  output: 'decompressors.o',
+  command: [objcopy, decompress_exported, '@INPUT@', '@OUTPUT@'],
+)
 
 # As WEFT_HAS_COROUTINE_FLOWS says in C++.
 has_coroutine_flows = cpp.version().version_compare(cpp.get_id() == 'clang' ? '>=17' : '>=13')

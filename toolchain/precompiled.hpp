@@ -2,7 +2,6 @@
 #include <cuda_runtime_api.h>
 
 #include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/fold_left.hpp>
 #include <cuda/std/__functional/operations.h>
 #include <cuda/std/span>
 
@@ -20,7 +19,3 @@
 #include <unordered_map>
 #include <variant>
 #include <vector>
-
-#ifdef __CUDACC__
-#include <cub/warp/warp_reduce.cuh>
-#endif

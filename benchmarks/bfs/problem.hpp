@@ -42,7 +42,7 @@ private:
 
 problem make(const input& given);
 
-/// `host_loop`, `hand_plain` and `hand_best`.
+/// `host_loop`, `hand_plain`, `hand_captured` and `hand_best`.
 void measure_baselines(trial& current, problem& network);
 
 /// `weft` and `weft_unoptimised`.

@@ -61,10 +61,10 @@ __global__ void __launch_bounds__(resident_threads) resident(decided_array work)
 }
 
 action branch_on_host(cudaStream_t stream, decided_array work) {
-  return [=, shape = shape_for(work.data.count), taken = flag_reader(stream, work.decisions)] {
+  return [=, shape = shape_for(work.data.count), taken = reader_of(stream, work.decisions)] {
     for (int branch = 0; branch < branches; ++branch) {
       enqueue(stream, one_thread, save_decision, work.data, branch, work.decisions);
-      enqueue(stream, shape, taken() ? run_if_arm : run_else_arm, work.data);
+      enqueue(stream, shape, taken() != 0 ? run_if_arm : run_else_arm, work.data);
     }
   };
 }
@@ -82,15 +82,12 @@ action conditional_nodes(cudaStream_t stream, array data) {
   });
 }
 
-action kernel_per_branch(cudaStream_t stream, decided_array work) {
-  const bool programmatic = built_for_sm_90(address_of(run_either_arm));
+action kernel_per_branch(cudaStream_t stream, decided_array work, bool programmatic) {
   const launch_shape shape = with_early_start(shape_for(work.data.count), programmatic);
-  return graph_launcher(stream, [&](const chain& root) {
-    root.capture(stream, [&] {
-      enqueue(stream, one_thread, save_decision, work.data, 0, work.decisions);
-      for (int branch = 0; branch < branches; ++branch)
-        enqueue(stream, shape, run_either_arm, work, branch, programmatic);
-    });
+  return captured(stream, [&] {
+    enqueue(stream, one_thread, save_decision, work.data, 0, work.decisions);
+    for (int branch = 0; branch < branches; ++branch)
+      enqueue(stream, shape, run_either_arm, work, branch, programmatic);
   });
 }
 
@@ -105,10 +102,12 @@ void measure_baselines(trial& current, problem& choices) {
 
   current.measure("host_loop", choices, branch_on_host(stream, work), around);
   current.measure("hand_plain", choices, conditional_nodes(stream, work.data));
+  current.measure("hand_captured", choices, kernel_per_branch(stream, work, false), around);
 
   std::vector<form> forms = resident_forms(stream, work.data.count, work, resident<scope::block>,
                                            resident<scope::cluster>, resident<scope::grid>);
-  forms.push_back({.name = "one kernel a branch", .run = kernel_per_branch(stream, work)});
+  forms.push_back({.name = "one kernel a branch",
+                   .run = kernel_per_branch(stream, work, built_for_sm_90(address_of(run_either_arm)))});
   current.measure_best("hand_best", choices, forms, around);
 }
 

@@ -42,7 +42,7 @@ private:
 
 inline problem make(const input& given) { return problem(given.size); }
 
-/// `host_loop`, `hand_plain` and `hand_best`.
+/// `host_loop`, `hand_plain`, `hand_captured` and `hand_best`.
 void measure_baselines(trial& current, problem& choices);
 
 /// `weft` and `weft_unoptimised`.

@@ -1,7 +1,9 @@
+#include "cg/on_chip.hpp"
 #include "cg/progress.hpp"
 #include "cg/shape.hpp"
 #include "handwritten/kernel.hpp"
 #include "handwritten/resident.hpp"
+#include "handwritten/sums.hpp"
 
 // An iteration in three sweeps. Each block leaves its part of a dot product, and in the next sweep every
 // block adds up the parts for itself, so that a reduction costs no kernel or barrier of its own.
@@ -16,25 +18,6 @@ struct solver {
   /// The last kernel of an iteration writes `state`, so its blocks read this copy, made by the one before.
   progress* snapshot;
 };
-
-__device__ double warp_sum(double value) {
-  for (int distance = 16; distance > 0; distance /= 2)
-    value += __shfl_xor_sync(~0U, value, distance);
-  return value;
-}
-
-/// Every thread gets the same bits, so all agree on when to stop.
-__device__ double block_sum(double value) {
-  __shared__ double warp_sums[32];
-  const unsigned lane = threadIdx.x % 32;
-  value = warp_sum(value);
-  // Slower warps may still be reading the previous call's sums.
-  __syncthreads();
-  if (lane == 0)
-    warp_sums[threadIdx.x / 32] = value;
-  __syncthreads();
-  return warp_sum(lane < blockDim.x / 32 ? warp_sums[lane] : 0);
-}
 
 __device__ void leave_part(double* parts, double value) {
   value = block_sum(value);
@@ -149,10 +132,14 @@ void measure_fused(trial& current, problem& poisson) {
   };
   const hooks around = track(poisson, state);
   current.measure("hand_fused", poisson, while_loop(stream, iteration), around);
+  current.measure_best("hand_captured", poisson, captured_loops(stream, &state.data()->running, iteration),
+                       around);
 
   std::vector<form> forms = resident_forms(stream, solve.system.count, solve, resident<scope::block>,
                                            resident<scope::cluster>, resident<scope::grid>);
   forms.push_back(unrolled_loop(stream, built_for_sm_90(address_of(turn_kernel)), iteration));
+  for (form& kept : on_chip_forms(stream, solve.system, state.data()))
+    forms.push_back(std::move(kept));
   current.measure_best("hand_best", poisson, forms, around);
 }
 

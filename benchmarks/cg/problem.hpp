@@ -38,9 +38,11 @@ public:
   /// Every variant calls this from its `after` hook.
   void report_iterations(int iterations) { iterations_ = iterations; }
 
+  void count_per_solve() { per_solve_ = true; }
+
   void reset() override;
   void check() const override;
-  int units() const override { return iterations_; }
+  int units() const override { return per_solve_ ? 1 : iterations_; }
   int elements() const override { return system_.count; }
 
 private:
@@ -48,6 +50,7 @@ private:
   linear_system system_;
   int expected_iterations_;
   int iterations_ = 0;
+  bool per_solve_ = false;
 };
 
 inline problem make(const input& given) { return problem(given.size); }
@@ -55,7 +58,7 @@ inline problem make(const input& given) { return problem(given.size); }
 /// `host_loop` and `hand_plain`.
 void measure_plain(trial& current, problem& poisson);
 
-/// `hand_fused` and `hand_best`.
+/// `hand_fused`, `hand_captured` and `hand_best`.
 void measure_fused(trial& current, problem& poisson);
 
 /// `weft` and `weft_unoptimised`.
@@ -63,5 +66,9 @@ void measure_weft(trial& current, problem& poisson);
 
 /// The same two, from a coroutine that awaits each statement by itself.
 void measure_weft_flow(trial& current, problem& poisson);
+
+/// All of `compile`, where the driver has to assemble the kernel (`new_kernel`) and where it has
+/// (`known_kernel`).
+void measure_compile(trial& current, problem& poisson);
 
 } // namespace bench::cg

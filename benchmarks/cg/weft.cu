@@ -6,7 +6,13 @@
 namespace bench::cg {
 namespace {
 
-void measure_solver(trial& current, problem& poisson, bool awaited) {
+/// The textbook loop, not yet bounded, and what a run needs around it.
+struct textbook {
+  weft::detail::loop loop;
+  hooks around;
+};
+
+textbook make_solver(problem& poisson, bool awaited) {
   using namespace weft;
   const linear_system system = poisson.view();
   const int side = system.side;
@@ -37,17 +43,15 @@ void measure_solver(trial& current, problem& poisson, bool awaited) {
       >> each(inout(p), in(r), next / rr, xpby)
       >> assign(rr, next);
   // clang-format on
-  const auto measure = [&](const auto& body) {
-    measure_flow(
-        current, poisson, loop_while(rr > tolerance, body).up_to(system.iteration_limit).counting(iterations),
-        {.before = [&] { rr.set(count); }, .after = [&] { poisson.report_iterations(iterations.get()); }});
+  const auto looped = [&](const auto& body) {
+    return textbook{.loop = loop_while(rr > tolerance, body).counting(iterations),
+                    .around = {.before = [=] { rr.set(count); },
+                               .after = [=, &poisson] { poisson.report_iterations(iterations.get()); }}};
   };
-  if (!awaited) {
-    measure(iteration);
-    return;
-  }
+  if (!awaited)
+    return looped(iteration);
 #if WEFT_HAS_COROUTINE_FLOWS
-  measure([&]() -> flow {
+  return looped([&]() -> flow {
     co_await each(position, reads(p), out(q), stencil);
     co_await sum(pq, in(p), in(q), times);
     co_await each(inout(x), in(p), rr / pq, axpy);
@@ -61,10 +65,33 @@ void measure_solver(trial& current, problem& poisson, bool awaited) {
 #endif
 }
 
+void measure_solver(trial& current, problem& poisson, bool awaited) {
+  const textbook made = make_solver(poisson, awaited);
+  measure_flow(current, poisson, made.loop.up_to(poisson.view().iteration_limit), made.around);
+}
+
 } // namespace
 
 void measure_weft(trial& current, problem& poisson) { measure_solver(current, poisson, false); }
 
 void measure_weft_flow(trial& current, problem& poisson) { measure_solver(current, poisson, true); }
+
+void measure_compile(trial& current, problem& poisson) {
+  // A loop's bound goes into the text of its kernel, and this solve ends before any of them.
+  int limit = poisson.view().iteration_limit;
+  poisson.count_per_solve();
+  for (const bool is_new : {true, false}) {
+    std::optional<textbook> made;
+    std::optional<weft::program> compiled;
+    const auto solve = [&] {
+      made->around.before();
+      std::exchange(compiled, std::nullopt)->run();
+      made->around.after();
+    };
+    current.measure(is_new ? "new_kernel" : "known_kernel", poisson,
+                    [&] { compiled = compile(weft::gpu(), made->loop.up_to(is_new ? ++limit : limit)); },
+                    {.before = [&] { made.emplace(make_solver(poisson, false)); }, .after = solve});
+  }
+}
 
 } // namespace bench::cg

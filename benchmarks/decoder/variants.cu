@@ -47,24 +47,40 @@ __global__ void activate(float* state, const float* mixed, const float* embeddin
   for_each_index(hidden, [&](int i) { state[i] = tanhf(mixed[i] + embedding[made->token * hidden + i]); });
 }
 
-__global__ void __launch_bounds__(argmax_threads) choose_token(const float* logits, progress* made) {
+/// For the first thread.
+__device__ int best_token(const float* logits, int count) {
   using candidate = cub::KeyValuePair<int, float>;
   using reducer = cub::BlockReduce<candidate, argmax_threads>;
   __shared__ reducer::TempStorage room; // NOLINT(bugprone-dynamic-static-initializers): it has none.
   candidate best{0, -INFINITY};
   for_each_index(vocabulary, [&](int i) {
-    best = cub::ArgMax{}(best, candidate{i, language_model::score(logits[i], i, made->count)});
+    best = cub::ArgMax{}(best, candidate{i, language_model::score(logits[i], i, count)});
   });
-  best = reducer(room).Reduce(best, cub::ArgMax{});
+  return reducer(room).Reduce(best, cub::ArgMax{}).key;
+}
+
+__device__ void count_token(progress& made, const pass_role& role) {
+  end_pass(role, made.running, ++made.count < most_tokens && made.token != language_model::end_token);
+}
+
+__global__ void __launch_bounds__(argmax_threads) choose_token(const float* logits, progress* made) {
+  const int token = best_token(logits, made->count);
   if (is_first_thread())
-    made->token = best.key;
+    made->token = token;
+}
+
+__global__ void __launch_bounds__(argmax_threads)
+    finish_token(const float* logits, int* tokens, progress* made) {
+  const int token = best_token(logits, made->count);
+  if (is_first_thread() && made->running != 0) {
+    tokens[made->count] = made->token = token;
+    count_token(*made, {});
+  }
 }
 
 __global__ void append(int* tokens, const progress* made) { tokens[made->count] = made->token; }
 
-__global__ void decide(progress* made, pass_role role) {
-  end_pass(role, made->running, ++made->count < most_tokens && made->token != language_model::end_token);
-}
+__global__ void decide(progress* made, pass_role role) { count_token(*made, role); }
 
 void measure_baselines(trial& current, problem& sequence, const weft::cublas_handle& blas) {
   cudaStream_t stream = current.stream();
@@ -85,11 +101,19 @@ void measure_baselines(trial& current, problem& sequence, const weft::cublas_han
     weft::check_status(cublasSgemv(handle, CUBLAS_OP_T, hidden, static_cast<int>(target.size()), &one,
                                    matrix.data(), hidden, state.data(), 1, &zero, target.data(), 1));
   };
-  const auto step = [&](pass_role role) {
+  const auto find_logits = [&] {
     multiply(recurrent, mixed);
     enqueue(stream, shape_for(hidden), activate, state.data(), mixed.data(), embedding.data(), hidden,
             made.data());
     multiply(output, logits);
+  };
+  const auto fused_step = [&](pass_role /*role*/) {
+    find_logits();
+    enqueue(stream, {.threads = argmax_threads}, finish_token, logits.data(), sequence.tokens.data(),
+            made.data());
+  };
+  const auto step = [&](pass_role role) {
+    find_logits();
     enqueue(stream, {.threads = argmax_threads}, choose_token, logits.data(), made.data());
     enqueue(stream, one_thread, append, sequence.tokens.data(), made.data());
     enqueue(stream, one_thread, decide, made.data(), role);
@@ -100,6 +124,8 @@ void measure_baselines(trial& current, problem& sequence, const weft::cublas_han
   }};
   current.measure("host_loop", sequence, host_loop(stream, &made.data()->running, step), around);
   current.measure("hand_plain", sequence, while_loop(stream, step), around);
+  current.measure_best("hand_captured", sequence, captured_loops(stream, &made.data()->running, fused_step),
+                       around);
 }
 
 } // namespace

@@ -51,6 +51,7 @@ void enqueue_untyped(cudaStream_t stream, launch_shape shape, const void* kernel
   cudaLaunchConfig_t configuration{};
   configuration.gridDim = dim3(shape.blocks);
   configuration.blockDim = dim3(shape.threads);
+  configuration.dynamicSmemBytes = shape.shared_bytes;
   configuration.stream = stream;
   configuration.attrs = &attribute;
   configuration.numAttrs = shape.kind == launch_kind::plain ? 0 : 1;

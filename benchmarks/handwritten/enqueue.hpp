@@ -18,12 +18,18 @@ struct launch_shape {
   int blocks = 1;
   int threads = 1;
   launch_kind kind = launch_kind::plain;
+  int shared_bytes = 0;
 };
 
 inline constexpr launch_shape one_thread{};
 
 /// A thread for each element, until every multiprocessor has so many blocks.
 launch_shape shape_for(int elements, int blocks_per_multiprocessor = 8, int threads = 256);
+
+/// A thread for each element.
+inline launch_shape covering(int elements, int threads = 256) {
+  return {.blocks = (elements + threads - 1) / threads, .threads = threads};
+}
 
 /// The same shape, programmatic or plain.
 launch_shape with_early_start(launch_shape shape, bool programmatic);

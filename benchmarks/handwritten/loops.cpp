@@ -26,10 +26,10 @@ action while_node(cudaStream_t stream, int passes, bool programmatic, const pass
 } // namespace
 
 action host_loop(cudaStream_t stream, const int* running, pass_function pass) {
-  return [still_running = flag_reader(stream, running), pass = std::move(pass)] {
+  return [still_running = reader_of(stream, running), pass = std::move(pass)] {
     do {
       pass({});
-    } while (still_running());
+    } while (still_running() != 0);
   };
 }
 
@@ -42,15 +42,21 @@ form unrolled_loop(cudaStream_t stream, bool programmatic, const pass_function& 
           .run = while_node(stream, unrolled_passes, programmatic, pass)};
 }
 
-std::function<bool()> flag_reader(cudaStream_t stream, const int* flag) {
-  void* memory = nullptr;
-  check_cuda(cudaMallocHost(&memory, sizeof(int)));
-  const std::shared_ptr<int> pinned(static_cast<int*>(memory), releaser<cudaFreeHost>{});
-  return [=] {
-    check_cuda(cudaMemcpyAsync(pinned.get(), flag, sizeof(int), cudaMemcpyDeviceToHost, stream));
-    check_cuda(cudaStreamSynchronize(stream));
-    return *pinned != 0;
-  };
+action captured(cudaStream_t stream, const action& work) {
+  return graph_launcher(stream, [&](const chain& root) { root.capture(stream, work); });
+}
+
+std::vector<form> captured_loops(cudaStream_t stream, const int* running, const pass_function& pass) {
+  std::vector<form> forms;
+  for (const int passes : {1, 4, 16, 64}) {
+    const action launch = captured(stream, [&] {
+      for (int copy = 0; copy < passes; ++copy)
+        pass({.guarded = passes > 1});
+    });
+    forms.push_back({.name = std::to_string(passes) + " a graph",
+                     .run = host_loop(stream, running, [=](pass_role) { launch(); })});
+  }
+  return forms;
 }
 
 } // namespace bench

@@ -54,6 +54,8 @@ public:
 
   void clear() const { check_cuda(cudaMemset(data(), 0, bytes())); }
 
+  void clear(cudaStream_t stream) const { check_cuda(cudaMemsetAsync(data(), 0, bytes(), stream)); }
+
   /// `values` holds `size()` elements.
   void upload(const std::vector<T>& values) const {
     if (size_ != 0)

@@ -1,7 +1,6 @@
 #include "harness/weft_variants.hpp"
 
-#include "lowering/node_queries.hpp"
-#include "runtime/program_state.hpp"
+#include "runtime/launch/program_state.hpp"
 
 #include <weft/runtime/devices.hpp>
 #include <weft/runtime/program.hpp>
@@ -15,30 +14,43 @@ namespace {
 using namespace weft;
 
 /// The default plan with no way to cancel a loop or to watch it, which shows what those cost.
-program compile_without_polls(const flow& work) {
+program compile_without_checks(const flow& work) {
   using namespace detail;
   const target description = runtime_of(gpu()).describe();
   plan lowered = make_plan(syntax_of(work), description, {}, [](std::string_view pass, ir& lowering) {
     if (pass == "check_parallel")
-      for_each_graph_block(lowering.body, [](block& nodes) { std::erase_if(nodes, is_poll); });
+      for_each_graph_body(lowering.nodes, [](body& nodes) {
+        std::erase_if(nodes, [](const node& one) { return one.is<end_iteration_node>(); });
+      });
   });
-  return program(std::make_shared<program_state>(gpu(), description, std::move(lowered), compile_options{}));
+  return in_context(gpu_context::of_caller(0), [&] {
+    std::vector<assembled_kernel> kernels = assemble(print_kernels(lowered, description));
+    return program(std::make_shared<program_state>(
+        description, loaded_plan(gpu(), std::move(lowered), std::move(kernels)), compile_options{}, 0));
+  });
 }
 
 } // namespace
 
-void measure_flow(trial& current, workload& problem, const flow& work, const hooks& around) {
+void measure_flow(trial& current, workload& problem, const flow& work, const hooks& around,
+                  const std::function<void(const run_report&)>& report) {
   const auto measure = [&](const std::string& name, const program& compiled) {
     if (current.asked().explain && name == "weft")
       std::fprintf(stderr, "%s", compiled.explain().c_str());
-    current.measure(name, problem, [&] { compiled.launch(current.stream()); }, around);
+    const auto run = [&] {
+      const launch_handle launch = compiled.launch(current.stream());
+      if (report)
+        report(launch.wait());
+    };
+    current.measure(name, problem, run, around);
   };
   std::vector<std::pair<std::string, compile_options>> variants{
       {"weft", {}}, {"weft_unoptimised", compile_options::unoptimised()}};
   if (current.asked().forms)
     variants.insert(
         variants.end(),
-        {{"weft_one_block", {.loops = loop_form::one_block}},
+        {{"weft_off_chip", {.arrays_on_chip = false}},
+         {"weft_one_block", {.loops = loop_form::one_block}},
          {"weft_cluster", {.loops = loop_form::cluster}},
          {"weft_grid", {.loops = loop_form::grid}},
          {"weft_unrolled", {.loops = loop_form::unrolled, .branches = branch_form::guarded}},
@@ -50,8 +62,8 @@ void measure_flow(trial& current, workload& problem, const flow& work, const hoo
     if (current.wants(name) && (!narrow || problem.elements() <= 1 << 18))
       measure(name, compile(gpu(), work, chosen));
   }
-  if (current.asked().forms && current.wants("weft_no_polls"))
-    measure("weft_no_polls", compile_without_polls(work));
+  if (current.asked().forms && current.wants("weft_no_checks"))
+    measure("weft_no_checks", compile_without_checks(work));
 }
 
 } // namespace bench

@@ -14,6 +14,11 @@ __global__ void write_ramp(binding bound) {
   for_each_index(bound.count, [&](int i) { bound.target[i] = ramp(i, bound.offset); });
 }
 
+__global__ void write_ramp_if_enabled(binding bound) {
+  if (*bound.enabled != 0)
+    for_each_index(bound.count, [&](int i) { bound.target[i] = ramp(i, bound.offset); });
+}
+
 } // namespace
 
 void measure_baselines(trial& current, problem& request) {
@@ -28,11 +33,17 @@ void measure_baselines(trial& current, problem& request) {
     writer =
         root.add_conditional(handle, cudaGraphCondTypeIf, 1).front().add_kernel(shape, write_ramp, first);
   });
-  current.measure("hand_plain", request, [&] {
-    if (request.rebinds())
-      built.update_kernel(writer, shape, write_ramp, request.view());
-    built.launch(stream);
-  });
+  const auto measure = [&](const char* variant, const graph& launched, void (*kernel)(binding)) {
+    current.measure(variant, request, [&] {
+      if (request.rebinds())
+        launched.update_kernel(writer, shape, kernel, request.view());
+      launched.launch(stream);
+    });
+  };
+  measure("hand_plain", built, write_ramp);
+  const graph fused(
+      [&](chain& root) { writer = root.add_kernel(shape, write_ramp_if_enabled, request.view()); });
+  measure("hand_captured", fused, write_ramp_if_enabled);
 }
 
 } // namespace bench::launch

@@ -36,7 +36,7 @@ private:
 inline problem make_fixed(const input& given) { return {given.size, false}; }
 inline problem make_rebinding(const input& given) { return {given.size, true}; }
 
-/// `hand_plain`.
+/// `hand_plain` and `hand_captured`.
 void measure_baselines(trial& current, problem& request);
 
 /// `weft` and `weft_unoptimised`.

@@ -1,11 +1,12 @@
 #include "long_program/cases.hpp"
 
 #include "handwritten/graph.hpp"
-#include "lowering/node_parameters.hpp"
-#include "runtime/backend.hpp"
+#include "lowering/graph/node_parameters.hpp"
+#include "runtime/launch/runtime_of.hpp"
 
 #include <weft/weft.hpp>
 
+#include <deque>
 #include <optional>
 
 namespace bench::long_program {
@@ -86,12 +87,14 @@ void measure_arms(trial& current, const input& given) {
   using namespace detail;
   const var<int> count(gpu());
   // Written with on<...>, each size would be a type of its own.
-  std::vector<syntax_ptr> arms;
+  std::deque<match_key> keys;
+  std::deque<untyped_arm> arms;
+  std::vector<const untyped_arm*> listed;
   for (int arm = 1; arm <= given.size; ++arm)
-    arms.push_back(syntax_of(add_to(count, arm)));
-  const auto last = static_cast<unsigned>(given.size - 1);
-  measure_compile(current, given.size,
-                  flow(make_construct(syntax_kind::match, constant(last), std::move(arms), {})), count);
+    listed.push_back(
+        &arms.emplace_back(untyped_arm{add_to(count, arm), {&keys.emplace_back(key_of(arm)), 1}, {}}));
+  const var<int> key(gpu(), given.size);
+  measure_compile(current, given.size, flow(make_match(to_value(key), listed)), count);
 }
 
 void measure_lowering(trial& current, const input& given) {
@@ -107,15 +110,16 @@ void measure_lowering(trial& current, const input& given) {
     const auto lower = [&] {
       const detail::target description = detail::runtime_of(gpu()).describe();
       lowered = detail::make_plan(syntax_of(all), description, chosen);
-      detail::describe_graph(*lowered, description, lowered->arena.data(), nullptr);
+      detail::describe_graph(*lowered, description, {});
+      print_kernels(*lowered, description);
     };
-    const auto count_sweeps = [&] {
-      for_each_node(lowered->program.body, [&](const detail::node& inner) {
-        chained.steps += inner.kind == detail::node_kind::sweep && inner.statement != 0 ? 1 : 0;
+    const auto count_steps = [&] {
+      for_each_node(lowered->program.nodes, [&](const detail::node& inner) {
+        chained.steps += inner.is<detail::parallel_loop>() && inner.statement != 0 ? 1 : 0;
       });
       lowered.reset();
     };
-    current.measure(name, chained, lower, {.after = count_sweeps});
+    current.measure(name, chained, lower, {.after = count_steps});
   }
 
   std::optional<program> compiled;

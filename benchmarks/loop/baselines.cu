@@ -80,6 +80,8 @@ void measure_baselines(trial& current, problem& stencil) {
   };
   current.measure("host_loop", stencil, host_loop(stream, &work.state->running, folded_pass), around);
   current.measure("hand_plain", stencil, while_loop(stream, plain_pass), around);
+  current.measure_best("hand_captured", stencil, captured_loops(stream, &work.state->running, folded_pass),
+                       around);
 
   std::vector<form> forms = resident_forms(stream, data.count, work, resident<scope::block>,
                                            resident<scope::cluster>, resident<scope::grid>);

@@ -44,7 +44,7 @@ inline problem make_long(const input& given) {
 }
 inline problem make_short(const input& given) { return {given.size, 1}; }
 
-/// `host_loop`, `hand_plain` and `hand_best`.
+/// `host_loop`, `hand_plain`, `hand_captured` and `hand_best`.
 void measure_baselines(trial& current, problem& stencil);
 
 /// `weft` and `weft_unoptimised`.

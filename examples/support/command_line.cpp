@@ -2,170 +2,118 @@
 
 #include "text_reader.hpp"
 
-#include <algorithm>
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
 #include <charconv>
 #include <iostream>
-#include <sstream>
 #include <stdexcept>
-#include <utility>
 
 namespace examples {
 namespace {
 
-std::string spell(double number) {
-  std::ostringstream text;
-  // Enough digits for any int.
-  text.precision(10);
-  text << number;
-  return text.str();
+/// CLI11's own conversion would take a NaN for within any range, and 010 for eight.
+template <class Number>
+CLI::Option* add_number(CLI::App& app, const std::string& name, const std::string& help, Number& value,
+                        Number lowest, Number highest) {
+  const auto is_allowed = [=](Number number) { return number >= lowest && number <= highest; };
+  const auto set = [=, &value](const std::string& text) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size() || !is_allowed(value))
+      throw CLI::ValidationError(fmt::format("{} takes a {} from {} to {}, not {}", name,
+                                             std::is_integral_v<Number> ? "whole number" : "number", lowest,
+                                             highest, quote(text)));
+  };
+  const std::string described = is_allowed(value) ? fmt::format("{} (default {})", help, value) : help;
+  return app.add_option_function<std::string>(name, set, described)->type_name("N");
 }
 
-template <class Number>
-bool parse_number(std::string_view text, double lowest, double highest, Number& target) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool valid =
-      error == std::errc{} && end == text.data() + text.size() && number >= lowest && number <= highest;
-  if (valid)
-    target = number;
-  return valid;
+/// An unset shell variable must not silently select a default.
+CLI::Option* add_text(CLI::App& app, const std::string& name, const std::string& help, std::string& value) {
+  return app.add_option(name, value, help)->type_name("")->check([](const std::string& text) {
+    return text.empty() ? "it is empty" : "";
+  });
 }
 
 } // namespace
 
-command_line::command_line(std::string program, std::string summary)
-    : program_(std::move(program)), summary_(std::move(summary)) {}
+struct command_line::parser {
+  CLI::App app;
+  std::string device;
+  const CLI::Option* file = nullptr;
+  const CLI::Option* latest = nullptr;
+  std::vector<const CLI::Option*> without_file;
+};
 
-command_line& command_line::flag(std::string name, std::string help, bool& value) {
-  parameters_.push_back({.name = std::move(name), .help = std::move(help), .target = &value});
+command_line::command_line(const std::string& program, const std::string& summary, bool gpu_only)
+    : parser_(std::make_unique<parser>()) {
+  CLI::App& app = parser_->app;
+  app.name(program)->description(summary)->option_defaults()->take_last();
+  if (!gpu_only)
+    app.add_option("--device", parser_->device, "where to run (default: the GPU if there is one)")
+        ->check(CLI::IsMember({"gpu", "cpu"}));
+}
+
+command_line::~command_line() = default;
+
+command_line& command_line::flag(const std::string& name, const std::string& help, bool& value) {
+  parser_->app.add_flag(name, value, help)->disable_flag_override();
   return *this;
 }
 
-command_line& command_line::option(std::string name, std::string help, int& value, int lowest, int highest) {
-  parameters_.push_back({.name = std::move(name),
-                         .help = std::move(help) + " (default " + spell(value) + ")",
-                         .target = &value,
-                         .lowest = static_cast<double>(lowest),
-                         .highest = static_cast<double>(highest)});
+command_line& command_line::option(const std::string& name, const std::string& help, std::string& value) {
+  parser_->latest = add_text(parser_->app, name, help, value)->type_name("TEXT");
   return *this;
 }
 
-command_line& command_line::option(std::string name, std::string help, double& value, double lowest,
-                                   double highest) {
-  parameters_.push_back({.name = std::move(name),
-                         .help = std::move(help) + " (default " + spell(value) + ")",
-                         .target = &value,
-                         .lowest = lowest,
-                         .highest = highest});
+command_line& command_line::option(const std::string& name, const std::string& help, int& value, int lowest,
+                                   int highest) {
+  parser_->latest = add_number(parser_->app, name, help, value, lowest, highest);
+  return *this;
+}
+
+command_line& command_line::option(const std::string& name, const std::string& help, double& value,
+                                   double lowest, double highest) {
+  parser_->latest = add_number(parser_->app, name, help, value, lowest, highest);
   return *this;
 }
 
 command_line& command_line::instead_of_file() {
-  parameters_.back().excludes_file = true;
+  parser_->without_file.push_back(parser_->latest);
   return *this;
 }
 
-command_line& command_line::file(std::string name, std::string help, std::string& path) {
-  file_name_ = std::move(name);
-  file_help_ = std::move(help);
-  file_path_ = &path;
+command_line& command_line::file(const std::string& name, const std::string& help, std::string& path) {
+  parser_->file =
+      add_text(parser_->app, name, help, path)->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   return *this;
 }
 
-bool command_line::parse(int argc, const char* const* argv) {
-  const std::vector<std::string_view> arguments(argv + std::min(argc, 1), argv + argc);
-  const auto options_end = std::ranges::find(arguments, "--");
-  if (std::any_of(arguments.begin(), options_end,
-                  [](auto word) { return word == "--help" || word == "-h"; })) {
-    std::cout << help();
-    return false;
-  }
+command_line& command_line::words(const std::string& name, const std::string& help,
+                                  std::vector<std::string>& all) {
+  parser_->app.add_option(name, all, help)->type_name("")->take_all();
+  return *this;
+}
 
-  bool has_file = false;
-  std::string without_file;
-  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
-    if (argument == options_end)
-      continue;
-    if (argument > options_end || !argument->starts_with('-')) {
-      set_file(*argument, std::exchange(has_file, true));
-      continue;
-    }
-    const std::size_t equals = argument->find('=');
-    const std::string name(argument->substr(0, equals));
-    const auto take_value = [&] {
-      if (equals != std::string_view::npos)
-        return argument->substr(equals + 1);
-      if (++argument == options_end)
-        refuse(name + " needs a value");
-      return *argument;
-    };
-    const auto declared = std::ranges::find(parameters_, name, &parameter::name);
-    if (name == "--device")
-      set_device(take_value());
-    else if (declared == parameters_.end())
-      refuse("unknown option " + quote(*argument));
-    else if (!std::holds_alternative<bool*>(declared->target))
-      set_number(*declared, take_value());
-    else if (equals != std::string_view::npos)
-      refuse(name + " takes no value");
-    else
-      *std::get<bool*>(declared->target) = true;
-    if (declared != parameters_.end() && declared->excludes_file)
-      without_file = name;
-  }
-  if (has_file && !without_file.empty())
-    refuse(without_file + " sizes the built-in problem, and a file has its own size; leave one of them out");
+bool command_line::parse(int argc, const char* const* argv) try {
+  parser_->app.parse(argc, argv);
+  for (const CLI::Option* sizing : parser_->without_file)
+    if (sizing->count() > 0 && parser_->file->count() > 0)
+      throw CLI::ValidationError(
+          fmt::format("{} sizes the built-in problem, and a file has its own size; leave one of them out",
+                      sizing->get_name()));
   return true;
+} catch (const CLI::CallForHelp&) {
+  std::cout << parser_->app.help();
+  return false;
+} catch (const CLI::ParseError& wrong) {
+  throw std::invalid_argument(fmt::format("{}; see '{} --help'", wrong.what(), parser_->app.get_name()));
 }
 
-std::string command_line::help() const {
-  std::vector<std::pair<std::string, std::string>> rows;
-  if (file_path_ != nullptr)
-    rows.emplace_back(file_name_, file_help_);
-  rows.emplace_back("--device gpu|cpu", "where to run (default: the GPU if there is one)");
-  for (const parameter& each : parameters_)
-    rows.emplace_back(each.name + (std::holds_alternative<bool*>(each.target) ? "" : " N"), each.help);
-  rows.emplace_back("--help", "print this and exit");
-
-  std::size_t width = 0;
-  for (const auto& row : rows)
-    width = std::max(width, row.first.size());
-  std::ostringstream text;
-  text << "usage: " << program_ << " [options]" << (file_path_ != nullptr ? " [" + file_name_ + "]" : "")
-       << "\n\n"
-       << summary_ << "\n\n";
-  for (const auto& [name, meaning] : rows)
-    text << "  " << name << std::string(width - name.size() + 2, ' ') << meaning << '\n';
-  return text.str();
-}
-
-void command_line::refuse(const std::string& cause) const {
-  throw std::invalid_argument(cause + "; see '" + program_ + " --help'");
-}
-
-void command_line::set_file(std::string_view path, bool already_set) {
-  if (file_path_ == nullptr || already_set)
-    refuse("unexpected argument " + quote(path));
-  // An unset shell variable must not silently select the built-in problem.
-  if (path.empty())
-    refuse("the file name is empty");
-  *file_path_ = path;
-}
-
-void command_line::set_device(std::string_view value) {
-  if (value != "gpu" && value != "cpu")
-    refuse("--device takes gpu or cpu, not " + quote(value));
-  device_ = value == "gpu" ? device_choice::gpu : device_choice::cpu;
-}
-
-void command_line::set_number(const parameter& option, std::string_view value) const {
-  const bool whole = std::holds_alternative<int*>(option.target);
-  const bool valid =
-      whole ? parse_number(value, option.lowest, option.highest, *std::get<int*>(option.target))
-            : parse_number(value, option.lowest, option.highest, *std::get<double*>(option.target));
-  if (!valid)
-    refuse(option.name + " takes a " + (whole ? "whole number" : "number") + " from " + spell(option.lowest) +
-           " to " + spell(option.highest) + ", not " + quote(value));
+device_choice command_line::device() const {
+  if (parser_->device.empty())
+    return device_choice::automatic;
+  return parser_->device == "gpu" ? device_choice::gpu : device_choice::cpu;
 }
 
 } // namespace examples

@@ -203,3 +203,22 @@ TEST_CASE("both sorts take more than 2^32 keys on a GPU" * uninstrumented()) {
   CHECK(wrong_after(sort(keys), 0) == 0);
   CHECK(wrong_after(sort_downwards(keys), 255) == 0);
 }
+
+TEST_CASE("a comparator that holds a pointer sees what the step before wrote there") {
+  const index_t size = 5000;
+  const buffer<int> ranks(test_device(), size);
+  const buffer<int> order(test_device(), size);
+  const int* const rank_of = ranks.data();
+  const flow work = each(out(order), position, [] WEFT_FN(int& at, int i) { at = i; }) >>
+                    each(out(ranks), position, [] WEFT_FN(int& rank, int i) { rank = -i; }) >>
+                    sort(order, [=] WEFT_FN(int left, int right) { return rank_of[left] < rank_of[right]; });
+  under_each_setting(work, [&](const program& compiled) {
+    ranks.copy_from(iota<int>(size));
+    compiled.run();
+    CHECK(order.to_host() == tabulate<int>(size, [&](index_t i) { return size - 1 - i; }));
+  });
+  const flow by_rank =
+      sort(order, [=] WEFT_FN(int left, int right) { return rank_of[left] < rank_of[right]; });
+  CHECK(refusal(parallel(by_rank, fill(ranks, 0))) == doctest::Contains("holds a pointer"));
+  CHECK(refusal(parallel(sort(order), fill(ranks, 0))) == "accepted");
+}

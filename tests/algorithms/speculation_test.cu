@@ -70,7 +70,9 @@ TEST_CASE("a loop is unrolled around a speculative step with fixed operands, and
     const std::string all = outline(lowered(work).graph);
     return all.substr(all.find('['));
   };
-  CHECK(bodies(loop_while(data.count, data.add_up())) == "[graph kernel]");
+  // A short scan in a loop would be part of a generated kernel.
+  const buffer<int> large(cpu(), 1 << 21);
+  CHECK(bodies(loop_while(data.count, scan(large, large))) == "[graph kernel]");
   const std::string unrolled = bodies(loop_while(data.count, data.add_up().speculative()));
   CHECK(unrolled.starts_with("[graph kernel graph kernel"));
   CHECK(unrolled.find("if") == std::string::npos);
@@ -82,7 +84,7 @@ TEST_CASE("a loop is unrolled around a speculative step with fixed operands, and
   };
   CHECK(explained(from_count).find("not unrolled") != std::string::npos);
   CHECK(explained(from_count).find(".speculative()") == std::string::npos);
-  CHECK(explained(data.add_up()).find(".speculative()") != std::string::npos);
+  CHECK(explained(scan(large, large)).find(".speculative()") != std::string::npos);
 }
 
 TEST_CASE("a speculative kernel runs in vain for less than one turn of its unrolled loop" * gpu_only()) {

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Gathers the C++ blocks of Markdown files into one program, which calls each block's `main`.
 
-A block that is a fragment follows a comment `<!-- in: CODE -->`, in which `@` stands for it.
+A block that is a fragment follows a comment `<!-- in: CODE -->`, in which `@` stands for it. There the
+namespace `previous` holds the block before.
 
 usage: extract_snippets.py OUTPUT MARKDOWN...
 """
@@ -26,7 +27,8 @@ def main(output, *pages):
             guard = f"#if {'defined(WEFT_WITH_' + needs[1].upper() + ')' if needs else 1}\n{{}}\n#endif".format
             includes.update(guard(include) for include in INCLUDE.findall(code))
             name = f"snippet_{len(parts)}"
-            parts.append(guard(f"namespace {name} {{\nusing namespace weft;\n{INCLUDE.sub('', code)}\n}}"))
+            alias = f"namespace previous = snippet_{len(parts) - 1};" if "previous::" in code else ""
+            parts.append(guard(f"namespace {name} {{\n{alias}using namespace weft;\n{INCLUDE.sub('', code)}\n}}"))
             if "int main()" in code:
                 # Only the real main may end without a return.
                 parts[-1] = parts[-1].replace("int main()", "void run()")

@@ -3,7 +3,7 @@ if not has_coroutine_flows
 endif
 
 pages = files('../../README.md')
-foreach page : ['algorithms', 'coroutines', 'debugging', 'existing-code', 'integration', 'migrating', 'running', 'tiles', 'tutorial']
+foreach page : ['algorithms', 'batches', 'coroutines', 'debugging', 'existing-code', 'integration', 'migrating', 'reductions', 'running', 'tiles', 'tutorial']
   pages += files('../../docs' / page + '.md')
 endforeach
 source = custom_target(
@@ -18,6 +18,7 @@ snippets = executable('snippets', source,
   override_options: ['optimization=g', 'werror=false'],
 )
 test('snippets', expect_output,
-  args: ['^7 passes, largest 0.78125$', '^0.75$', '^27 takes 111 steps$', '--', snippets],
+  args: ['^7 passes, largest 0.78125$', '^0.75$', '^sum of squares: 14$', '^27 takes 111 steps$', '^36 passes, middle 2.000000$',
+    '^1000 problems, middle of the first 2.000000, of the last 0.002000$', '--', snippets],
   suite: 'unit',
 )

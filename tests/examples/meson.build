@@ -24,4 +24,9 @@ example_tests += {
   'cooperative_empty': ['cooperative', ['--size', '0'], ['^correct elements: 0$']],
   'cooperative_single': ['cooperative', ['--size', '1'], ['^correct elements: 1$']],
   'cg_limit': ['cg', ['--max-iterations', '5'], ['--status', '1', 'did not converge in 5 iterations']],
+  'pagerank': ['pagerank', files('../data/directed.mtx'), ['^vertex 4: 0\\.243243$', '^vertex 5: 0\\.231757$']],
+  'pagerank_no_file': ['pagerank', [], ['--status', '1', 'it needs a graph']],
+  'kmeans': ['kmeans', ['--points', '9000'], ['^passes: 2$', '^centre: (6\\.0[01]|5\\.9[89])[0-9] -?0\\.0[01][0-9]$']],
+  'kmeans_few_points': ['kmeans', ['--points', '3'], ['--status', '1', 'more clusters than points']],
+  'ode_batch': ['ode_batch', ['--pendulums', '100'], ['^fewest steps: [0-9]{2,3}$', '^most steps: [4-9][0-9]{2}$']],
 }

@@ -1,6 +1,7 @@
 // Which form each construct gets, and what `explain` says about it.
-#include "lowering/poll_detour.hpp"
-#include "support/lowered.hpp"
+#include "lowering/arrays.hpp"
+
+#include <algorithm>
 
 using namespace weft;
 using namespace weft::testing;
@@ -9,41 +10,24 @@ namespace {
 
 constexpr compile_options guarded{.loops = loop_form::unrolled, .branches = branch_form::guarded};
 
-struct shift {
-  static constexpr bool runs_on_cpu = true;
-  WEFT_FN void operator()(int& to, span<const int> from) const { to = from[0]; }
-};
-
-struct arrays {
-  explicit arrays(index_t size = 1 << 20) : a(cpu(), size), b(cpu(), size) {}
-
-  auto there() const { return each(out(b), reads(a), shift{}); }
-  auto back() const { return each(out(a), reads(b), shift{}); }
-  /// A copy engine's work.
-  auto download() const { return copy(a, pinned_buffer<int>(cpu(), a.size())); }
-
-  buffer<int> a;
-  buffer<int> b;
-  var<int> v{cpu()};
-};
-
-bool explains(const lowered& result, std::string_view words) {
-  return explain(result.plan.program).find(words) != std::string::npos;
-}
-
-int count_actions(const lowered& result, detail::opcode code) {
-  int count = 0;
-  for_each_action(result.plan.program.body,
-                  [&](const detail::action& doer) { count += doer.code == code ? 1 : 0; });
-  return count;
-}
+bool explains(const lowered& result, std::string_view words) { return result.explains(words); }
 
 int count_programmatic_edges(const lowered& result) {
   int count = 0;
   for (const detail::graph_node& node : result.graph)
-    count += static_cast<int>(std::ranges::count(node.after, true, &detail::graph_edge::programmatic));
+    count += static_cast<int>(
+        std::ranges::count(node.after, detail::edge_kind::programmatic, &detail::graph_edge::kind));
   return count;
 }
+
+struct long_work {
+  static constexpr bool runs_on_cpu = true;
+  WEFT_FN void operator()(float& x) const {
+    WEFT_UNROLL
+    for (int term = 0; term < 1000; ++term)
+      x = x * x + 0.25F;
+  }
+};
 
 } // namespace
 
@@ -84,31 +68,31 @@ TEST_CASE_FIXTURE(arrays, "a loop of a few passes known at compile needs no cond
 TEST_CASE_FIXTURE(arrays, "programmatic edges join kernels whose code is new enough") {
   const flow work = there().opaque() >> back().opaque();
   CHECK(count_programmatic_edges(lowered(work)) == 1);
-  CHECK(count_programmatic_edges(lowered(work, {}, large_gpu(false))) == 0);
+  CHECK(count_programmatic_edges(lowered(work, {}, large_gpu(80))) == 0);
   CHECK(count_programmatic_edges(lowered(work, {.programmatic_edges = false})) == 0);
 }
 
 TEST_CASE_FIXTURE(arrays, "a flip in a loop exchanges pointers, unless a step has frozen them") {
   const lowered moving(loop_while(v, there() >> flip(a, b)));
-  CHECK(count_actions(moving, detail::opcode::exchange) == 1);
+  CHECK(moving.count<detail::exchange_node>() == 1);
   CHECK(explains(moving, "exchanges pointers"));
 
   const lowered frozen(loop_while(v, download() >> flip(a, b)));
-  CHECK(count_actions(frozen, detail::opcode::exchange) == 0);
+  CHECK(frozen.count<detail::exchange_node>() == 0);
   CHECK(explains(frozen, "has their addresses fixed at compile"));
 }
 
 TEST_CASE_FIXTURE(arrays, "steps that the device sizes alike fuse") {
   const var<int> total(cpu());
   const auto part = a.slice(0, v);
-  CHECK(explains(lowered(fill(part, 1) >> sum(total, in(part))), "shares a sweep with fill 1"));
+  CHECK(explains(lowered(fill(part, 1) >> sum(total, in(part))), "  fused with fill 1"));
   CHECK(explains(lowered(fill(part, 1) >> assign(v, 3) >> sum(total, in(part))), "not fused with fill 1"));
 }
 
 TEST_CASE_FIXTURE(arrays, "a pass that ends with a reduction needs no other barrier to be cancellable") {
   const lowered result(loop_while(v, sum(v, in(a))), {.loops = loop_form::grid});
   CHECK(result.graph.front().team == detail::team_kind::grid);
-  CHECK(count_actions(result, detail::opcode::barrier) == 0);
+  CHECK(result.count<detail::sync_node>() == 0);
 }
 
 TEST_CASE_FIXTURE(arrays, "a loop that the device sizes has a form for large extents and one for small") {
@@ -131,11 +115,12 @@ TEST_CASE("large independent steps of a sequence have no edge between them") {
 }
 
 TEST_CASE_FIXTURE(arrays, "loads are wide only where every element argument is aligned") {
+  const arrays large(1 << 22);
   const auto is_wide = [&](index_t offset) {
-    bool wide = false;
-    const lowered result(sum(v, in(a.slice(offset, 1000))));
-    for_each_node(result.plan.program.body, [&](const detail::node& inner) { wide = wide || inner.wide; });
-    return wide;
+    const lowered result(sum(v, in(large.a.slice(offset, 1 << 21))));
+    return any_node(result.plan.program.nodes, [](const detail::node& inner) {
+      return inner.is<detail::parallel_loop>() && inner.as<detail::parallel_loop>()->vectorised;
+    });
   };
   CHECK(is_wide(4));
   CHECK_FALSE(is_wide(1));
@@ -143,29 +128,11 @@ TEST_CASE_FIXTURE(arrays, "loads are wide only where every element argument is a
 
 TEST_CASE_FIXTURE(arrays, "a loop that needs barriers only to be cancelled has one every few passes") {
   const auto paces = [](const flow& body) {
-    return count_actions(lowered(repeat(1000, body), {.loops = loop_form::grid}), detail::opcode::pace) > 0;
+    return lowered(repeat(1000, body), {.loops = loop_form::grid}).count<detail::periodic_check_node>() > 0;
   };
   CHECK(paces(fill(a, v)));
   CHECK_FALSE(paces(there() >> back()));
   CHECK_FALSE(paces(when(v, fill(a, v))));
-}
-
-TEST_CASE_FIXTURE(arrays, "the usual pass leaves the poll out, unless a parallel branch may stop it") {
-  const auto detours = [](const flow& work, loop_form form) {
-    int count = 0;
-    const lowered result(work, {.loops = form});
-    for_each_node(result.plan.program.body, [&](const detail::node& holder) {
-      for (const detail::block& body : holder.bodies)
-        count += detail::find_detour(body) ? 1 : 0;
-    });
-    return count;
-  };
-  const flow loop = loop_while(v, there() >> back());
-  for (const loop_form form : {loop_form::one_block, loop_form::cluster, loop_form::conditional}) {
-    CHECK(detours(loop, form) == 1);
-    CHECK(detours(parallel(loop, arrays().download()), form) == 0);
-  }
-  CHECK(detours(repeat(1000, fill(a, v)), loop_form::grid) == 1);
 }
 
 TEST_CASE("a small loop takes a grid if its blocks need no barrier, and else one block") {
@@ -249,4 +216,26 @@ TEST_CASE_FIXTURE(arrays, "of branches that take turns, an urgent one goes first
   const std::string body = outline(result.graph.back().bodies.front());
   REQUIRE(body.find("if[memcpy]") != std::string::npos);
   CHECK(body.find("if[kernel]") < body.find("if[memcpy]"));
+}
+
+TEST_CASE("a loop over many small steps and a few large ones gives each phase its own team") {
+  const arrays fine(1 << 20);
+  const arrays coarse(200);
+  flow cycle = fine.there() >> fine.back();
+  for (int level = 0; level < 12; ++level)
+    cycle = cycle >> coarse.there() >> coarse.back();
+  const lowered phased(loop_while(fine.v, cycle));
+  CHECK(explains(phased, "not resident: separate kernels are predicted"));
+  CHECK(any_node(phased.plan.program.nodes, [](const detail::node& one) {
+    const auto* const region = one.as<detail::region_node>();
+    return region != nullptr && region->form == detail::region_form::resident && region->team.blocks == 1;
+  }));
+}
+
+TEST_CASE("a long function gets the whole device where a short one gets a block") {
+  const buffer<float> few(cpu(), 2000);
+  const var<float> total(cpu());
+  CHECK(explains(lowered(repeat(100, fill(few, total) >> sum(total, in(few)))), "resident in one block"));
+  CHECK(explains(lowered(repeat(100, each(inout(few), long_work{}) >> sum(total, in(few)))),
+                 "resident in a grid"));
 }

@@ -32,13 +32,6 @@ flow solver(index_t size) {
                                   each(inout(p), in(x), rr, axpy{}));
 }
 
-int count_barriers(const lowered& result) {
-  int count = 0;
-  for_each_action(result.plan.program.body,
-                  [&](const detail::action& doer) { count += doer.code == detail::opcode::barrier ? 1 : 0; });
-  return count;
-}
-
 } // namespace
 
 TEST_CASE("with the passes off, each construct is a conditional node after its setter") {
@@ -86,11 +79,11 @@ TEST_CASE("copy and fill nodes carry their addresses and sizes") {
   CHECK(moved.extent.width == 400);
 }
 
-TEST_CASE("fusion and folding leave one kernel for each sweep that needs a barrier") {
+TEST_CASE("fusion and folding leave one kernel for each parallel loop that needs a barrier") {
   const lowered result(solver(1 << 20), conditional_nodes);
   REQUIRE(outline(result.graph) == "kernel while[kernel kernel kernel]");
   CHECK(result.graph[1].bodies[0][2].handle == result.graph[1].handle);
-  CHECK(explain(result.plan.program).find("shares a sweep with each 2") != std::string::npos);
+  CHECK(result.explains("  fused with each 2"));
 }
 
 TEST_CASE("a loop is resident in a team that suits its size") {
@@ -106,13 +99,13 @@ TEST_CASE("a loop is resident in a team that suits its size") {
   detail::target without_grids = large_gpu();
   without_grids.cooperative_launch = false;
   CHECK(lowered(solver(1 << 14), {}, without_grids).graph[0].team == team_kind::cluster);
-  CHECK(lowered(solver(1 << 14), {.loops = loop_form::cluster}, large_gpu(false)).graph[0].team !=
+  CHECK(lowered(solver(1 << 14), {.loops = loop_form::cluster}, large_gpu(80)).graph[0].team !=
         team_kind::cluster);
 }
 
 TEST_CASE("a resident pass needs no barrier beyond its reductions' and one at its end") {
-  CHECK(count_barriers(lowered(solver(1 << 20))) == 1);
-  CHECK(count_barriers(lowered(solver(256))) == 0);
+  CHECK(lowered(solver(1 << 20)).count<detail::sync_node>() == 1);
+  CHECK(lowered(solver(256)).count<detail::sync_node>() == 1);
 }
 
 TEST_CASE("parallel branches have no edge between them, and the next step waits for both") {
@@ -122,13 +115,4 @@ TEST_CASE("parallel branches have no edge between them, and the next step waits 
   REQUIRE(outline(result.graph) == "memset memset memcpy");
   CHECK(result.graph[1].after.empty());
   CHECK(result.graph[2].after.size() == 2);
-}
-
-TEST_CASE("the IR can be printed after each pass") {
-  std::string log;
-  make_plan(syntax_of(solver(100)), large_gpu(), {}, [&](std::string_view pass, const detail::ir& program) {
-    log += std::string(pass) + "\n" + print_ir(program);
-  });
-  CHECK(log.find("fuse_sweeps\n") < log.find("region resident 1 x "));
-  CHECK(log.find("region resident 1 x ") != std::string::npos);
 }

@@ -1,1 +1,7 @@
-test_programs += {'lowering': {'sources': files('forms_test.cu', 'graph_test.cu', 'polls_test.cpp'), 'suites': ['unit']}}
+test_programs += {
+  'lowering': {
+    'sources': files('explain_test.cu', 'forms_test.cu', 'graph_test.cu', 'passes_test.cu'),
+    'cuda_args': portable_ptx,
+    'suites': ['unit'],
+  },
+}

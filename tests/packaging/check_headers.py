@@ -20,8 +20,8 @@ FORBIDDEN = r"^\s*#\s*(define\s+(?!WEFT_)|include\s+(<range/|<doctest|\")).*"
 
 def main(build, *missing):
     tools = Toolchain(build)
-    host = [tools.cxx, *tools.flags("syntax.cpp", "-I", "-isystem"), "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc++"]
-    device = [tools.nvcc, *tools.flags("builtin_kernel.cu", "-I", "-isystem", "-ccbin", "-gencode"), "--extended-lambda"]
+    host = [tools.cxx, *tools.flags(".cpp", "-I", "-isystem"), "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc++"]
+    device = [tools.nvcc, *tools.flags(".cu", "-I", "-isystem", "-ccbin", "-gencode"), "--extended-lambda"]
     device += ["-Xcompiler=-Wall,-Wextra,-Werror", "-Werror=all-warnings", "-c", "-x=cu"]
 
     def problems(header):
@@ -37,7 +37,7 @@ def main(build, *missing):
         broken = [match[0] for match in re.finditer(FORBIDDEN, header.read_text(), re.MULTILINE)]
         return [f"{header}: {cause}" for cause in broken + ([done.stderr] if done.returncode != 0 else [])]
 
-    headers = [header for header in ROOT.glob("*/include/weft/**/*.hpp") if header.stem not in missing]
+    headers = [header for header in (*ROOT.glob("include/weft/*.hpp"), *ROOT.glob("*/include/weft/**/*.hpp")) if header.stem not in missing]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         found = [problem for some in pool.map(problems, headers) for problem in some]
     print(f"{len(headers)} headers")

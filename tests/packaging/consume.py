@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds and runs tests/consumer outside the checkout, taking weft in one WAY.
+"""Builds and runs tests/packaging/consumer outside the checkout, taking weft in one WAY.
 
 usage: consume.py BUILD_DIRECTORY pkg_config|cmake|git|dist
 """
@@ -77,13 +77,16 @@ def main(build, way):
     tools = Toolchain(build)
     os.environ.update(CXX=tools.cxx, CUDACXX=tools.nvcc, CUDAHOSTCXX=tools.cxx, NVCC_CCBIN=tools.cxx)
     with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(copytree(ROOT / "tests/consumer", Path(scratch, "consumer")))
+        os.chdir(copytree(ROOT / "tests/packaging/consumer", Path(scratch, "consumer")))
         WAYS[way](tools)
         output = run("build/consumer")
     print(output, end="")
     major, minor, patch = map(int, tools.version.split("."))
-    if not (output.startswith(f"weft {major * 10000 + minor * 100 + patch} on ") and output.endswith(": 1280\n")):
+    result, plan = output.split("\n", 1)
+    if not (result.startswith(f"weft {major * 10000 + minor * 100 + patch} on ") and result.endswith(": 1280")):
         sys.exit("expected the project's version, and 1280")
+    if "is resident" not in plan or "PTX" in plan:
+        sys.exit("expected a generated loop")
 
 
 if __name__ == "__main__":

@@ -18,14 +18,15 @@ class Toolchain:
     def _read(self, name):
         return json.loads((self.build / name).read_text())
 
-    def flags(self, source, *prefixes):
-        """Those flags of the command for `source` that start with one of `prefixes`. Paths count from `build`."""
-        entry = next(entry for entry in self._read("compile_commands.json") if entry["file"].endswith(source))
-        words = shlex.split(entry["command"].replace("-isystem ", "-isystem=" if source.endswith(".cu") else "-isystem"))
+    def flags(self, suffix, *prefixes):
+        """The flags, starting with one of `prefixes`, for the library's sources with `suffix`. Paths count from `build`."""
+        entries = (entry for entry in self._read("compile_commands.json") if entry["output"].startswith("libweft.a.p"))
+        entry = next(entry for entry in entries if entry["file"].endswith(suffix))
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem=" if suffix == ".cu" else "-isystem"))
         return [word for word in words if word.startswith(prefixes)]
 
     def boost_directory(self):
-        command = [self.cxx, *self.flags("syntax.cpp", "-I", "-isystem"), "-M", "-xc++", "-"]
+        command = [self.cxx, *self.flags(".cpp", "-I", "-isystem"), "-M", "-xc++", "-"]
         listed = subprocess.check_output(command, input="#include <boost/version.hpp>", text=True, cwd=self.build)
         return (self.build / re.search(r"(\S*boost)/version.hpp", listed)[1]).resolve()
 

@@ -7,6 +7,7 @@ add_test_setup('usual',
     'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
     'TSAN_OPTIONS': 'allocator_may_return_null=1:halt_on_error=1:suppressions=' + meson.current_source_dir() / 'threads.supp',
     'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+    'WEFT_VERIFY': '1',
   },
   exclude_suites: 'packaging',
   is_default: true,
@@ -20,8 +21,8 @@ foreach tool : sanitizer.found() ? ['memcheck', 'racecheck', 'initcheck', 'syncc
     # kernels that several threads launch at once.
     env: {
       'WEFT_HOST_DRIVEN': '1',
-      'WEFT_PROOF_PROGRAMS': '30',
-      'WEFT_PROOF_THREADS': '1',
+      'WEFT_RANDOM_PROGRAMS': '30',
+      'WEFT_RANDOM_THREADS': '1',
       'WEFT_REQUIRE_GPU': '1',
       'WEFT_TEST_INSTRUMENTED': '1',
     },

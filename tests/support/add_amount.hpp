@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/dsl/config.hpp>
+#include <weft/dsl/core/config.hpp>
 
 namespace weft::testing {
 

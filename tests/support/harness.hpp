@@ -26,4 +26,7 @@ inline doctest::test_suite gpu_only() noexcept { return {"gpu_only"}; }
 /// `TEST_CASE("..." * cpu_only())` leaves the case out of the GPU run, without counting it as skipped.
 inline doctest::test_suite cpu_only() noexcept { return {"cpu_only"}; }
 
+/// `TEST_CASE("..." * with_ptx())` leaves the case out of the run with WEFT_PASTE=0, in the same way.
+inline doctest::test_suite with_ptx() noexcept { return {"with_ptx"}; }
+
 } // namespace weft::testing

@@ -54,6 +54,8 @@ int main(int argc, char** argv) {
   if (std::none_of(argv, argv + argc, chooses_reporter))
     context.setOption("reporters", tap_reporter_name);
   context.addFilter("test-suite-exclude", (on_gpu() ? cpu_only() : gpu_only()).data);
+  if (environment_variable("WEFT_PASTE", "1") == "0")
+    context.addFilter("test-suite-exclude", with_ptx().data);
 
   const std::optional<std::string> reason = on_gpu() ? why_no_gpu() : std::nullopt;
   if (!reason) {

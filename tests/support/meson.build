@@ -14,6 +14,8 @@ harness_dep = declare_dependency(
 )
 
 expect_output = find_program('expect_output.sh')
+# A target takes the project's architectures and cannot drop them, so other code is built from the library's command.
+build_for = [find_program('build_for.py'), meson.global_build_root() / 'compile_commands.json']
 
 # The harness must never turn a failure or a missing GPU into a pass. Hiding the GPUs makes these the same
 # on every machine.

@@ -14,8 +14,7 @@ namespace weft {
 /// Throws an `error` unless `status` is success. From a captured call, that reaches the caller of `compile`.
 inline void check_status(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
-    throw error("cuBLAS failed with " + std::string(cublasGetStatusName(status)) +
-                "; check the call's arguments");
+    detail::throw_library_error("cuBLAS", cublasGetStatusName(status));
 }
 
 /// A cuBLAS handle for `capture`. Copies share it, so a function that holds one keeps it alive. Compile with

@@ -13,8 +13,7 @@ namespace weft {
 /// Throws an `error` unless `status` is success. From a captured call, that reaches the caller of `compile`.
 inline void check_status(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS)
-    throw error("cuSPARSE failed with " + std::string(cusparseGetErrorName(status)) +
-                "; check the call's arguments");
+    detail::throw_library_error("cuSPARSE", cusparseGetErrorName(status));
 }
 
 /// A cuSPARSE handle for `capture`. Copies share it, so a function that holds one keeps it alive. Compile

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <weft/dsl/reduce.hpp>
-#include <weft/lowering/detail/binding.hpp>
+#include <weft/dsl/steps/reduce.hpp>
 
 #include <cstdint>
 #include <type_traits>
@@ -73,8 +72,7 @@ auto extremum_step(const var<extremum<T>>& target, const Arguments&... arguments
     auto call = detail::parse_call(arguments...);
     using given = decltype(call);
     using located = invocation<typename given::template operation<with_index, T>,
-                               decltype(typename given::parameters{} + parameter_list<position_input>{}),
-                               typename given::operations>;
+                               decltype(typename given::parameters{} + parameter_list<position_input>{})>;
     call.arguments.add(to_argument(position).content);
     call.arguments.add(make_argument(constant(keep_extremum<Larger>{})));
     call.arguments.add(make_argument(constant(extremum<T>{})));
@@ -82,20 +80,6 @@ auto extremum_step(const var<extremum<T>>& target, const Arguments&... arguments
         syntax_kind::reduce, located{std::move(call.arguments)}, value_as<extremum<T>>(target));
   }
 }
-
-struct value_member {
-  template <class T>
-  WEFT_DETAIL_INLINE T operator()(const extremum<T>& found) const {
-    return found.value;
-  }
-};
-
-struct index_member {
-  template <class T>
-  WEFT_DETAIL_INLINE index_t operator()(const extremum<T>& found) const {
-    return found.index;
-  }
-};
 
 } // namespace detail
 
@@ -114,11 +98,11 @@ auto argmin(const var<extremum<T>>& target, const Arguments&... arguments) {
 /// The members of `found` as scalars, for later steps.
 template <class T>
 auto extremum_value(const var<extremum<T>>& found) {
-  return detail::lift<detail::value_member>(found);
+  return found.member(&extremum<T>::value);
 }
 template <class T>
 auto extremum_index(const var<extremum<T>>& found) {
-  return detail::lift<detail::index_member>(found);
+  return found.member(&extremum<T>::index);
 }
 
 } // namespace weft

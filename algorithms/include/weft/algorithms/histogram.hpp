@@ -3,8 +3,8 @@
 #include <weft/algorithms/detail/array_operand.hpp>
 #include <weft/algorithms/detail/cub_warnings.hpp>
 #include <weft/algorithms/detail/even_bins.hpp>
-#include <weft/dsl/assign.hpp>
-#include <weft/dsl/errors.hpp>
+#include <weft/dsl/core/errors.hpp>
+#include <weft/dsl/steps/assign.hpp>
 
 WEFT_DETAIL_BEGIN_CUB
 #include <cub/device/device_histogram.cuh>
@@ -33,7 +33,7 @@ public:
 
   template <class Sample>
   WEFT_DETAIL_INLINE index_t operator()(const Sample& sample, index_t bins) const {
-    static_assert(keeps_values<Function, false, const Sample&>);
+    static_assert(keeps_values<Function, const Sample&>);
     static_assert(!floating<std::decay_t<decltype(bin_of_(sample))>>,
                   "weft: a histogram's function must return the bin's number as an integer");
     const auto bin = static_cast<index_t>(bin_of_(sample));
@@ -99,9 +99,7 @@ private:
   void check(const native_call& call) const override {
     Rule::check(call);
     if (!std::in_range<Count>(call.operands[0].capacity))
-      throw usage_error(
-          "it can count " + std::to_string(call.operands[0].capacity) +
-          " samples in one bin, which is more than its counts can hold; count in a buffer<index_t>");
+      refuse_narrow_counts(call.operands[0].capacity);
   }
 
   void enqueue(recorder& gpu, const native_call& call) const override {
@@ -152,8 +150,8 @@ auto histogram(const Samples& samples, const Counts& counts, const Lower& lower,
 template <array_like Samples, array_like Counts, class Function>
 auto histogram(const Samples& samples, const Counts& counts, const Function& bin_of,
                std::source_location location = std::source_location::current()) {
-  return detail::make_histogram<detail::chosen_bins<Function>>(samples, counts, location,
-                                                               detail::function_argument(bin_of));
+  return detail::make_histogram<detail::chosen_bins<Function>>(
+      samples, counts, location, detail::function_argument<typename Samples::value_type>(bin_of));
 }
 
 } // namespace weft

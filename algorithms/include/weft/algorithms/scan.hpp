@@ -3,9 +3,10 @@
 #include <weft/algorithms/detail/array_operand.hpp>
 #include <weft/algorithms/detail/chunked_scan.hpp>
 #include <weft/algorithms/detail/cub_warnings.hpp>
+#include <weft/algorithms/detail/scan_stages.hpp>
 #include <weft/algorithms/detail/typed_function.hpp>
-#include <weft/dsl/assign.hpp>
-#include <weft/lowering/detail/pairwise.hpp>
+#include <weft/dsl/steps/assign.hpp>
+#include <weft/dsl/steps/pairwise.hpp>
 
 WEFT_DETAIL_BEGIN_CUB
 #include <cub/device/device_scan.cuh>
@@ -115,10 +116,21 @@ auto make_scan(const Source& source, const Target& target, const Combine& combin
   const auto terms = weft::reads(source, location);
   const auto totals = weft::writes(target, location);
   using conversion = element_conversion<typename Source::value_type, typename Target::value_type>;
-  return detail::make_algorithm<runner>(
+  const native_expression recorded = detail::make_algorithm<runner>(
       conversion::can_fail || !is_fixed(terms.content) || !is_fixed(totals.content),
       conversion::message("the source and the target differ in size; give them one size"), location, terms,
-      totals, detail::function_argument(combine), initial...);
+      totals, detail::function_argument<typename Target::value_type, typename Target::value_type>(combine),
+      initial...);
+  using from = typename Source::value_type;
+  using to = typename Target::value_type;
+  return native_expression(with_stages(
+      syntax_of(recorded),
+      make_stage(scan_within_chunks<from, to, Combine, std::conditional_t<true, to, Initial>...>{{combine}}),
+      {.by = grouping::chunks,
+       .later = {make_stage(
+           scan_across_chunks<from, to, Combine, std::conditional_t<true, to, Initial>...>{{combine}})},
+       .element_bytes = sizeof(to),
+       .chunk_bytes = sizeof(to)}));
 }
 
 } // namespace detail

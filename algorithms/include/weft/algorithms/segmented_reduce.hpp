@@ -3,7 +3,8 @@
 #include <weft/algorithms/detail/array_operand.hpp>
 #include <weft/algorithms/detail/cub_warnings.hpp>
 #include <weft/algorithms/detail/typed_function.hpp>
-#include <weft/lowering/detail/pairwise.hpp>
+#include <weft/dsl/steps/pairwise.hpp>
+#include <weft/dsl/steps/reduce.hpp>
 
 WEFT_DETAIL_BEGIN_CUB
 #include <cub/device/device_segmented_reduce.cuh>
@@ -124,15 +125,17 @@ auto segmented_reduce(const Source& source, const Offsets& offsets, const Target
                       std::source_location location = std::source_location::current()) {
   using runner = detail::segmented_step<typename Source::value_type, typename Offsets::value_type,
                                         typename Target::value_type, Combine>;
-  return detail::make_algorithm<runner>(
+  const detail::native_expression recorded = detail::make_algorithm<runner>(
       true,
       detail::element_conversion<typename Source::value_type, typename Target::value_type>::message(
           "its offsets do not fit; give it one more offset than the target has elements, never decreasing, "
-          "and "
-          "from 0 to the source's size"),
+          "and from 0 to the source's size"),
       location, weft::reads(source, location), weft::reads(offsets, location), weft::writes(target, location),
-      detail::function_argument(combine),
+      detail::function_argument<typename Target::value_type, typename Target::value_type>(combine),
       detail::to_argument(static_cast<const typename Target::value_type&>(identity)));
+  const auto generated =
+      weft::reduce(weft::by_segment(target, offsets), combine, identity, weft::in(source, location));
+  return detail::native_expression(with_generated_form(syntax_of(recorded), syntax_of(generated)));
 }
 
 /// `segmented_reduce` with `+`.

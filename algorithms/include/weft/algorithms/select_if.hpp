@@ -2,8 +2,9 @@
 
 #include <weft/algorithms/detail/array_operand.hpp>
 #include <weft/algorithms/detail/cub_warnings.hpp>
+#include <weft/algorithms/detail/select_stages.hpp>
 #include <weft/algorithms/detail/typed_function.hpp>
-#include <weft/dsl/errors.hpp>
+#include <weft/dsl/core/errors.hpp>
 
 WEFT_DETAIL_BEGIN_CUB
 #include <cub/device/device_select.cuh>
@@ -97,8 +98,7 @@ private:
   void check(const native_call& call) const override {
     const index_t most = std::min(call.operands[0].capacity, call.operands[1].capacity);
     if (!std::in_range<Count>(most))
-      throw usage_error("it can select " + std::to_string(most) +
-                        " elements, which is more than its count can hold; count in a var<index_t>");
+      refuse_narrow_selection(most);
   }
 
   void enqueue(recorder& gpu, const native_call& call) const override {
@@ -147,9 +147,16 @@ auto select_if(const Source& source, const Target& target, const var<Count>& cou
   const auto kept = weft::writes(target, location);
   const bool has_room = detail::is_fixed(kept.content) &&
                         detail::capacity_of(candidates.content) <= detail::capacity_of(kept.content);
-  return detail::make_algorithm<detail::select_step<element, Count, Keep>>(
-      !has_room, "it selected more elements than the target holds; give it a larger target", location,
-      candidates, kept, weft::updates(count, location), detail::function_argument(keep));
+  const detail::native_expression recorded =
+      detail::make_algorithm<detail::select_step<element, Count, Keep>>(
+          !has_room, "it selected more elements than the target holds; give it a larger target", location,
+          candidates, kept, weft::updates(count, location), detail::function_argument<element>(keep));
+  return detail::native_expression(
+      with_stages(syntax_of(recorded), make_stage(detail::select_within_chunks<element, Count, Keep>{{keep}}),
+                  {.by = detail::grouping::chunks,
+                   .later = {make_stage(detail::select_across_chunks<element, Count>{})},
+                   .element_bytes = sizeof(element),
+                   .chunk_bytes = sizeof(index_t)}));
 }
 
 } // namespace weft

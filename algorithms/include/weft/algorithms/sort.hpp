@@ -135,7 +135,7 @@ auto sort(const Keys& keys, const Compare& compare = {},
   using key = typename Keys::value_type;
   auto order = detail::recognise_order<key>(compare);
   return detail::make_algorithm<detail::sort_step<key, detail::no_values, decltype(order)>>(
-      false, {}, location, weft::updates(keys, location), detail::function_argument(order));
+      false, {}, location, weft::updates(keys, location), detail::function_argument<key, key>(order));
 }
 
 /// Sorts `keys` as `sort` does, and moves each of `values` with its key.
@@ -149,7 +149,7 @@ auto sort_by_key(const Keys& keys, const Values& values, const Compare& compare 
   return detail::make_algorithm<detail::sort_step<key, typename Values::value_type, decltype(order)>>(
       !detail::is_fixed(sorted.content) || !detail::is_fixed(moved.content),
       "the keys and the values differ in size; give it one value for each key", location, sorted, moved,
-      detail::function_argument(order));
+      detail::function_argument<key, key>(order));
 }
 
 } // namespace weft

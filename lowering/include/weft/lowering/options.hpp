@@ -25,7 +25,7 @@ enum class host_control : std::uint8_t {
 
 /// What `compile` may do. No setting changes what a program means, and the defaults need no tuning.
 struct compile_options {
-  /// Neighbouring steps share one sweep over their elements.
+  /// Neighbouring steps share one loop over their elements.
   bool fuse_steps = true;
   /// Scalar work and condition setters run inside a neighbour's kernel.
   bool fold_scalars = true;
@@ -33,7 +33,7 @@ struct compile_options {
   bool overlap_steps = true;
   /// A kernel starts up while the one before it still runs, on sm_90 and later.
   bool programmatic_edges = true;
-  /// Threads load 16 bytes at a time where alignment allows.
+  /// Threads load four elements at a time where alignment allows.
   bool wide_loads = true;
   /// A `flip` in a loop exchanges pointers, and the data moves at most once, afterwards.
   bool flip_pointers = true;
@@ -46,6 +46,9 @@ struct compile_options {
   /// it.
   std::uint64_t shuffle_seed = 0;
 
+  /// A resident loop keeps arrays in registers and shared memory where they fit.
+  bool arrays_on_chip = true;
+
   /// Every pass off: each step is a node, and each construct a conditional node.
   static constexpr compile_options unoptimised() {
     return {.fuse_steps = false,
@@ -55,7 +58,8 @@ struct compile_options {
             .wide_loads = false,
             .flip_pointers = false,
             .loops = loop_form::conditional,
-            .branches = branch_form::conditional};
+            .branches = branch_form::conditional,
+            .arrays_on_chip = false};
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/dsl/device.hpp>
+#include <weft/dsl/core/device.hpp>
 
 namespace weft {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/dsl/bind.hpp>
+#include <weft/dsl/data/bind.hpp>
 #include <weft/runtime/timeout.hpp>
 
 #include <cuda_runtime_api.h>

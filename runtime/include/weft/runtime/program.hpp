@@ -1,8 +1,8 @@
 #pragma once
 
-#include <weft/dsl/device.hpp>
-#include <weft/dsl/expression.hpp>
-#include <weft/lowering/flow.hpp>
+#include <weft/dsl/core/device.hpp>
+#include <weft/dsl/flow/flow.hpp>
+#include <weft/dsl/syntax/expression.hpp>
 #include <weft/lowering/options.hpp>
 #include <weft/runtime/launch_handle.hpp>
 #include <weft/runtime/launch_setting.hpp>
@@ -85,7 +85,7 @@ program compile_syntax(device where, const syntax_ptr& workflow, const compile_o
 template <class Workflow>
 syntax_ptr whole_workflow(const Workflow& source) {
   static_assert(
-      !operations_of<Workflow>::template contains<open_break>,
+      !breaks<Workflow>,
       "weft: this break_if has no loop to leave; put it in the body of loop_while, do_while or repeat");
   return syntax_of(flow(source));
 }

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <weft/algorithms/detail/recorder.hpp>
-#include <weft/dsl/arguments.hpp>
-#include <weft/lowering/detail/native_expression.hpp>
+#include <weft/dsl/function/inspection.hpp>
+#include <weft/dsl/steps/arguments.hpp>
+#include <weft/dsl/steps/native_expression.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -40,14 +41,19 @@ index_t capacity_of(const argument_syntax& array);
 void check_sizes(const placed_operand& first, const placed_operand& second, index_t surplus,
                  std::string_view rule);
 
+[[noreturn]] void refuse_narrow_counts(index_t samples);
+[[noreturn]] void refuse_narrow_selection(index_t elements);
+
 bool overlap(std::span<const std::byte> first, std::span<const std::byte> second);
 
-/// A function as an operand, where `compile` can look in it for captured pointers.
-template <class Function>
+/// A function of some `Elements` as an operand, where `compile` can see what memory it reaches.
+template <class... Elements, class Function>
 typed_argument<void> function_argument(const Function& function) {
   static_assert(std::is_class_v<Function>,
                 "weft: a function's address means nothing on the device; wrap the call in a WEFT_FN lambda");
-  return {make_argument(constant(function))};
+  typed_argument<void> made{make_argument(constant(function))};
+  made.content.inspected = &inspection_of<Function, const Elements&...>();
+  return made;
 }
 
 /// A `Step` over `arguments`. A step that can fail makes those after it test for that, so `may_fail(message)`
@@ -64,12 +70,12 @@ auto make_algorithm(bool can_fail, std::string_view message, std::source_locatio
 class failure_flag {
 public:
   explicit failure_flag(const native_call& call)
-      : flag_(static_cast<std::uint32_t*>(call.operands.back().on_device)) {}
+      : flag_(static_cast<std::uint64_t*>(call.operands.back().on_device)) {}
 
   WEFT_DETAIL_INLINE void raise() const { *flag_ = 1; }
 
 private:
-  std::uint32_t* flag_;
+  std::uint64_t* flag_;
 };
 
 } // namespace weft::detail

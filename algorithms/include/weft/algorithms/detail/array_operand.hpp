@@ -5,7 +5,7 @@
 #endif
 
 #include <weft/algorithms/detail/algorithm_step.hpp>
-#include <weft/dsl/detail/conversions.hpp>
+#include <weft/dsl/core/conversions.hpp>
 
 #include <cstddef>
 #include <optional>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <weft/algorithms/detail/algorithm_step.hpp>
-#include <weft/dsl/detail/numbers.hpp>
-#include <weft/dsl/errors.hpp>
+#include <weft/dsl/core/errors.hpp>
+#include <weft/dsl/core/numbers.hpp>
 
 #include <cmath>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/dsl/detail/numbers.hpp>
+#include <weft/dsl/core/numbers.hpp>
 
 #include <cuda/std/__functional/operations.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/dsl/detail/signature.hpp>
-#include <weft/dsl/detail/storage.hpp>
+#include <weft/dsl/core/storage.hpp>
+#include <weft/dsl/function/signature.hpp>
 
 #include <cuda/std/__functional/operations.h>
 
@@ -16,12 +16,12 @@ struct typed_function {
   alignas(max_alignment) Function function;
 
   WEFT_DETAIL_INLINE Result operator()(const Argument& only) const {
-    static_assert(keeps_values<Function, false, const Argument&>);
+    static_assert(keeps_values<Function, const Argument&>);
     return as_result(function(only));
   }
 
   WEFT_DETAIL_INLINE Result operator()(const Argument& left, const Argument& right) const {
-    static_assert(keeps_values<Function, false, const Argument&, const Argument&>);
+    static_assert(keeps_values<Function, const Argument&, const Argument&>);
     return as_result(function(left, right));
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/dsl/device.hpp>
-#include <weft/dsl/errors.hpp>
+#include <weft/dsl/core/device.hpp>
+#include <weft/dsl/core/errors.hpp>
 
 #include <memory>
 #include <string_view>
@@ -17,6 +17,8 @@ using library_handle = std::shared_ptr<std::remove_pointer_t<Handle>>;
 /// Throws `usage_error` for `cpu()`.
 std::shared_ptr<void> borrow_library_handle(device where, std::string_view library, void* (*create)(),
                                             void (*reset)(void*));
+
+[[noreturn]] void throw_library_error(std::string_view library, std::string_view status);
 
 template <class Handle, auto Create, auto Reset>
 library_handle<Handle> make_library_handle(device where, std::string_view library) {

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <weft/dsl/steps/arguments.hpp>
+#include <weft/dsl/syntax/native_step.hpp>
+
+#include <cstddef>
+#include <vector>
+
+// What existing CUDA code receives for an argument. It is settled at `compile`: a pointer, or a literal.
+namespace weft {
+namespace detail {
+
+struct scratch_input {};
+
+template <class Parameter>
+struct frozen {
+  static_assert(never<Parameter>, "weft: this step takes arrays, vars by address, literals and "
+                                  "scratch(bytes); it has no position, over(...) or may_fail(...)");
+};
+
+template <class T>
+struct frozen<scalar_input<T>> {
+  using type = T;
+};
+template <class T>
+struct frozen<whole_array<T>> {
+  using type = T*;
+};
+template <class T>
+struct frozen<scalar_reference<T>> : frozen<whole_array<T>> {};
+template <class T>
+struct frozen<element_output<T>> : frozen<whole_array<T>> {};
+template <class T>
+struct frozen<element_input<T>> : frozen<whole_array<const T>> {};
+template <>
+struct frozen<scratch_input> : frozen<whole_array<void>> {};
+
+/// A step whose arguments are frozen. It is a barrier, and its arguments may overlap.
+class frozen_step : public native_step {
+public:
+  /// `is_scratch` has an entry for each argument.
+  frozen_step(std::string_view name, native_form form, std::vector<bool> is_scratch);
+
+  std::size_t prepare(const native_call& call, bool on_gpu) const override;
+
+protected:
+  /// The address of what each argument is passed as. Those of scratch point into `room`.
+  std::vector<const void*> frozen_values(const native_call& call, std::vector<void*>& room) const;
+
+private:
+  std::vector<bool> is_scratch_;
+};
+
+} // namespace detail
+
+/// The kernel or captured call receives a pointer to `bytes` of device memory, aligned to 256. The program
+/// allocates it at `compile` and lends it to other steps afterwards, so its contents last for this step only.
+inline detail::typed_argument<detail::scratch_input> scratch(std::size_t bytes) {
+  return {detail::make_argument(detail::constant(bytes))};
+}
+
+} // namespace weft

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "lowering/build/value_builder.hpp"
+
+#include <vector>
+
+namespace weft::detail {
+
+inline constexpr const char* two_failures =
+    "it has may_fail(...) twice; give it one message, or split the step";
+
+struct array_use {
+  value_ptr source;
+  array_place place;
+  /// Its place among the step's arguments, from 1.
+  std::size_t ordinal;
+
+  bool fixed() const { return source->kind == value_kind::constant; }
+  bool by_element() const { return place.memory.elements.has_value(); }
+};
+
+/// The arguments through which one step reaches memory: its arrays, and the vars that it takes by address.
+class step_arrays {
+public:
+  step_arrays(value_builder& values, const insertion& at) : values_(values), at_(at) {}
+
+  const array_use& add(const operand& given, std::size_t ordinal);
+  const std::vector<array_use>& all() const { return arrays_; }
+  std::vector<memory_access> memory() const;
+
+  /// Refuses a written argument that overlaps another, or has the device check where only it can tell.
+  void check_overlaps() const;
+
+private:
+  void check_overlap(const array_use& first, const array_use& second) const;
+
+  value_builder& values_;
+  const insertion& at_;
+  std::vector<array_use> arrays_;
+};
+
+} // namespace weft::detail

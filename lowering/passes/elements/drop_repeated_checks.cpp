@@ -1,0 +1,36 @@
+#include "lowering/analysis/effects.hpp"
+#include "lowering/passes/passes.hpp"
+
+#include <range/v3/algorithm/contains.hpp>
+
+namespace weft::detail {
+namespace {
+
+/// Enough for the steps of one fused loop, and it keeps the pass linear.
+constexpr std::size_t most_remembered = 64;
+
+void drop_in(body& nodes) {
+  // Conditions that are known to be false.
+  std::vector<expr> passed;
+  rewrite_nodes(nodes, [&](node current, body& out) {
+    if (const auto* const check = current.as<check_node>()) {
+      if (ranges::contains(passed, check->fails))
+        return;
+      if (passed.size() == most_remembered)
+        passed.erase(passed.begin());
+      passed.push_back(check->fails);
+    } else if (current.is_construct()) {
+      passed.clear();
+    } else if (!passed.empty()) {
+      for (const register_id changed : own_effects(current).writes)
+        std::erase_if(passed, [&](const expr& known) { return reads_register(known, changed); });
+    }
+    out.push_back(std::move(current));
+  });
+}
+
+} // namespace
+
+void drop_repeated_checks(ir& program) { for_each_graph_body(program.nodes, drop_in); }
+
+} // namespace weft::detail
