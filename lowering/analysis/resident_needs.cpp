@@ -38,7 +38,8 @@ std::optional<hindrance> obstacle_in(const ir& program, const node& part) {
                                    : "build its file with PTX, as the first line of explain() says");
   if (part.shares != kernel_sharing::any)
     return since(stands_alone, "remove its .opaque() or .unguarded(), or move it out of the loop");
-  if (loop != nullptr && program.statements[part.statement].is_interleaved)
+  // A batch inside another becomes a loop.
+  if (part.is<loop_node, batch_node>() && program.statements[part.statement].is_interleaved)
     return since("shares a conditional node with a parallel branch",
                  "give it a literal bound with .up_to or .fail_after");
   if (!part.is<fork_node>())

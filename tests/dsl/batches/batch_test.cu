@@ -383,3 +383,22 @@ TEST_CASE("a batch's plan does not grow with its count, and its kernel spills no
         CHECK(report.find(" 0 bytes spill stores") != std::string::npos);
   }
 }
+
+TEST_CASE("batches inside batches take turns with a branch that may be endless") {
+  const device dev = test_device();
+  const var<int> inner_count(dev, 3);
+  const auto branch = [&](const buffer<int>& marks) {
+    const var<int> left(dev);
+    const auto mark = [&](const var<index_t>& outer) {
+      return batched(inner_count,
+                     [&](const var<index_t>& inner) { return assign(marks[3 * outer + inner], 7); });
+    };
+    return batched(2, mark) >> assign(left, 2) >>
+           loop_while(left > 0, assign(marks[5 + left], left).opaque() >> assign(left, left - 1));
+  };
+  const buffer<int> first(dev, 8);
+  const buffer<int> second(dev, 8);
+  compile(dev, parallel(branch(first), branch(second))).run();
+  CHECK(first.to_host() == std::vector{7, 7, 7, 7, 7, 7, 1, 2});
+  CHECK(second.to_host() == first.to_host());
+}
