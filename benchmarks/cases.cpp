@@ -5,6 +5,8 @@
 #include "branch/problem.hpp"
 #include "cg/problem.hpp"
 #include "decoder/cases.hpp"
+#include "heat/problem.hpp"
+#include "host_call/cases.hpp"
 #include "launch/problem.hpp"
 #include "long_program/cases.hpp"
 #include "loop/problem.hpp"
@@ -47,6 +49,18 @@ void run_program(trial& current, const input& given) {
   Problem problem(given);
   measure_weft(current, problem);
   measure_captured(current, problem);
+}
+
+template <class Problem>
+void run_beside_copy(trial& current, const input& given) {
+  Problem problem(given);
+  measure_weft(current, problem);
+  heat::measure_copy(current, given.size, sizeof(*problem.state()) * problem.elements());
+}
+
+void run_molecules_with_output(trial& current, const input& given) {
+  molecules::problem problem(given, molecules::drawn_noise);
+  molecules::measure_output(current, problem);
 }
 
 /// Sizes for 2^8 to 2^24 elements, doubling: the lengths of arrays, or with 2 `dimensions` the sides of
@@ -118,6 +132,26 @@ const std::vector<bench_case>& all_cases() {
        .summary = "a square of soft discs of this side, in doubles; per step",
        .sizes = {256},
        .run = run_program<molecules::problem>},
+      {.name = "molecules_output",
+       .summary = "the same with draws, and with and without a snapshot every 100 steps; per step",
+       .sizes = {256},
+       .run = run_molecules_with_output},
+      {.name = "heat",
+       .summary = "a five-point stencil on a square of this side, in doubles; per step",
+       .sizes = {256, 512, 1024},
+       .run = run_program<heat::plate>},
+      {.name = "heat_large",
+       .summary = "the same beside a copy of as many bytes",
+       .sizes = {8192},
+       .run = run_beside_copy<heat::plate>},
+      {.name = "heat_cube",
+       .summary = "the same with seven points on a cube, in floats",
+       .sizes = {512},
+       .run = run_beside_copy<heat::cube>},
+      {.name = "on_host",
+       .summary = "a step on this many elements and a call of the host, in a loop; per pass",
+       .sizes = {4096},
+       .run = host_call::measure},
       {.name = "denoise",
        .summary = "total variation on a picture of this many rows, in floats; per pass",
        .sizes = {500},

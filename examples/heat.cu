@@ -1,17 +1,15 @@
 // The steady temperature of a square plate, by Jacobi's iteration. The middle of the lower edge is held hot
 // and the rest of the rim cold. The device decides when the field has settled.
 #include "support/choose_device.hpp"
+#include "support/image.hpp"
 #include "support/run_main.hpp"
 #include "support/run_with_progress.hpp"
 
 #include <weft/weft.hpp>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <cstring>
-#include <fstream>
 #include <numbers>
 #include <stdexcept>
 #include <string>
@@ -23,23 +21,24 @@ using namespace weft;
 
 constexpr double hot = 100;
 
-/// Iterates until no point is further than `tolerance` from its steady value. `field` has `width` rows, from
-/// the bottom up, and its rim stays as it is.
-flow settle(device dev, const buffer<double>& field, index_t width, double tolerance, int limit) {
-  const buffer<double> next(dev, field.size());
+/// Iterates until no point is further than `tolerance` from its steady value. `storage` has `width` rows,
+/// from the bottom up, and its rim stays as it is.
+flow settle(device dev, const buffer<double>& storage, index_t width, double tolerance, int limit) {
+  const auto field = storage.shaped(width, width);
+  const auto next = buffer<double>(dev, storage.size()).shaped(width, width);
   const var<double> change(dev);
 
-  const auto relax = [width] WEFT_FN(double& to, index_t row, index_t column, span<const double> from) {
-    const index_t i = row * width + column;
+  const auto relax = [width] WEFT_FN(double& to, neighbourhood<double, 2> at) {
+    const index_t row = at.index(0);
+    const index_t column = at.index(1);
     const bool on_rim = row == 0 || column == 0 || row == width - 1 || column == width - 1;
-    to = on_rim ? from[i] : 0.25 * ((from[i - 1] + from[i + 1]) + (from[i - width] + from[i + width]));
-    return std::fabs(to - from[i]);
+    to = on_rim ? at(0, 0) : 0.25 * ((at(0, -1) + at(0, 1)) + (at(-1, 0) + at(1, 0)));
+    return std::fabs(to - at(0, 0));
   };
   // By the maximum principle, the error is at most the last change times (width - 1)² / 2.
   const double settled = 2 * tolerance / static_cast<double>((width - 1) * (width - 1));
 
-  return do_while(maximum(change, over(width, width), out(next), row_position, column_position, reads(field),
-                          relax) >>
+  return do_while(maximum(change, out(next), neighbours<1>(field, boundary_rule::zero), relax) >>
                       flip(field, next),
                   change > settled)
       .fail_after(limit)
@@ -75,19 +74,10 @@ std::vector<double> steady_field(std::vector<double> field, int width) {
   return field;
 }
 
-/// A binary PPM, from black through red and yellow to white.
-void write_image(const std::string& path, const std::vector<double>& field, int width) {
-  std::ofstream file(path, std::ios::binary);
-  file << "P6\n" << width << ' ' << width << "\n255\n";
-  for (int row = width - 1; row >= 0; --row)
-    for (int column = 0; column < width; ++column)
-      for (int channel = 0; channel < 3; ++channel) {
-        const double glow = 3 * std::sqrt(field[row * width + column] / hot) - channel;
-        file.put(static_cast<char>(std::lround(255 * std::clamp(glow, 0.0, 1.0))));
-      }
-  file.close();
-  if (!file)
-    throw std::runtime_error("cannot write " + path + ": " + std::strerror(errno) + "; give another path");
+/// From black through red and yellow to white.
+examples::colour glow_of(double temperature) {
+  const double glow = 3 * std::sqrt(temperature / hot);
+  return {glow, glow - 1, glow - 2};
 }
 
 run_report run_to_limit(const program& solver, int limit) {
@@ -137,7 +127,8 @@ int run(int argc, char** argv) {
               static_cast<long long>(report.passes("jacobi")), reached[width / 2 * width + width / 2], error);
   if (std::isnan(error) || error > tolerance)
     throw std::runtime_error("the field is further from the exact solution than the tolerance");
-  write_image(path, reached, width);
+  examples::write_image(path, width,
+                        [&](int row, int column) { return glow_of(reached[row * width + column]); });
   std::printf("image: %s\n", path.c_str());
   return 0;
 }

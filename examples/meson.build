@@ -7,12 +7,14 @@ example_names = [
   'decoder',
   'heat',
   'kmeans',
+  'monte_carlo',
   'ode_batch',
   'pagerank',
   'server',
   'sorts',
   'tiled_ops',
   'vec_add',
+  'wave',
 ]
 example_names += has_coroutine_flows ? ['adaptive_ode', 'newton'] : []
 

@@ -5,6 +5,10 @@
 #include "lowering/passes/passes.hpp"
 #include "lowering/ptx/print_ptx.hpp"
 
+#include <weft/dsl/core/errors.hpp>
+
+#include <range/v3/algorithm/set_algorithm.hpp>
+
 namespace weft::detail {
 namespace {
 
@@ -30,7 +34,7 @@ bool note_stray_tiles(ir& program, std::set<statement_id>& natives) {
 /// Gives nothing if it has added to what is `known`.
 std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, const compile_options& options,
                              const pass_observer& observer, hindsight& known) {
-  ir program = build_ir(workflow, device, known.natives, options.shuffle_seed);
+  ir program = build_ir(workflow, device, known.natives, options);
   for (const statement_id marked : known.interleaved)
     program.statements[marked].is_interleaved = true;
   std::set<statement_id> obstacles;
@@ -66,6 +70,9 @@ std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, c
   run("guard_stops", true, guard_stops);
   run("interleave_loops", true, interleave_loops, device, options.host_drives, std::ref(obstacles));
   if (!obstacles.empty()) {
+    if (ranges::includes(known.interleaved, obstacles))
+      throw internal_error(describe(program, *obstacles.begin()) +
+                           " stays resident, though it has to take turns");
     known.interleaved.merge(obstacles);
     return std::nullopt;
   }

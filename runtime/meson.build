@@ -26,6 +26,7 @@ runtime_sources = files(
   'gpu/recording.cpp',
   'host_driven/host_executor.cpp',
   'launch/alarm.cpp',
+  'launch/channel_reader.cpp',
   'launch/completion_watcher.cpp',
   'launch/embedding.cpp',
   'launch/faults.cpp',

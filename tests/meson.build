@@ -20,7 +20,7 @@ test_options = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : [
 
 # Each adds to the tables above.
 foreach part : [
-  'dsl/batches', 'dsl/behaviour', 'dsl/compile_errors', 'dsl/flow', 'dsl/reductions', 'dsl/spelling', 'dsl/tiles',
+  'dsl/batches', 'dsl/behaviour', 'dsl/compile_errors', 'dsl/flow', 'dsl/reductions', 'dsl/simulations', 'dsl/spelling', 'dsl/tiles',
   'lowering', 'lowering/differential',
   'runtime/faults', 'runtime/integration', 'runtime/launch',
   'algorithms', 'docs', 'examples', 'fuzz', 'packaging',

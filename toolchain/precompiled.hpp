@@ -3,6 +3,7 @@
 
 #include <boost/hana/basic_tuple.hpp>
 #include <cuda/std/__functional/operations.h>
+#include <cuda/std/mdspan>
 #include <cuda/std/span>
 
 #include <algorithm>

@@ -44,7 +44,8 @@ private:
 } // namespace
 
 frozen_step::frozen_step(std::string_view name, native_form form, std::vector<bool> is_scratch)
-    : native_step({.name = name, .form = form, .allows_overlap = true}), is_scratch_(std::move(is_scratch)) {}
+    : native_step({.name = name, .form = form, .takes_bindings = true, .allows_overlap = true}),
+      is_scratch_(std::move(is_scratch)) {}
 
 std::size_t frozen_step::prepare(const native_call& call, bool /*on_gpu*/) const {
   std::size_t total = 0;
@@ -64,11 +65,12 @@ std::vector<const void*> frozen_step::frozen_values(const native_call& call, std
   std::byte* free = call.scratch;
   for (std::size_t index = 0; index < is_scratch_.size(); ++index) {
     static_assert(offsetof(raw_array, data) == 0, "an array is passed as the pointer that it starts with");
-    values.push_back(is_scratch_[index] ? static_cast<const void*>(&room[index])
-                                        : call.operands[index].known);
+    const placed_operand& given = call.operands[index];
+    values.push_back(is_scratch_[index] || given.known == nullptr ? static_cast<const void*>(&room[index])
+                                                                  : given.known);
+    room[index] = given.on_device;
     if (is_scratch_[index])
-      room[index] =
-          std::exchange(free, free + round_up(call.operands[index].as<std::size_t>(), scratch_alignment));
+      room[index] = std::exchange(free, free + round_up(given.as<std::size_t>(), scratch_alignment));
   }
   return values;
 }

@@ -47,12 +47,6 @@ value with_operands(value_kind kind, data_type type, std::initializer_list<value
   return made;
 }
 
-std::optional<index_t> known_index(const value& number) {
-  if (number.kind != value_kind::constant)
-    return std::nullopt;
-  return *static_cast<const index_t*>(number.bytes.get());
-}
-
 data_type promoted(data_type type) { return type.size < sizeof(int) ? data_type_of<int>() : type; }
 
 } // namespace
@@ -171,6 +165,18 @@ value_ptr called(const function_type& function, std::initializer_list<value_ptr>
   made.narrowings.assign(narrowings.begin(), narrowings.end());
   made.narrowings.resize(operands.size() - 1);
   return share(std::move(made));
+}
+
+value_ptr required(const value_ptr& source, const value_ptr& holds, std::string message) {
+  value made = with_operands(value_kind::required, source->type, {source, holds});
+  made.bytes = std::make_shared<std::string>(std::move(message));
+  return share(std::move(made));
+}
+
+std::optional<index_t> known_index(const value& number) {
+  if (number.kind != value_kind::constant)
+    return std::nullopt;
+  return *static_cast<const index_t*>(number.bytes.get());
 }
 
 value_ptr element_of(const value_ptr& array, const value_ptr& index, data_type type) {

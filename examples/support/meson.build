@@ -1,4 +1,5 @@
 examples_support_sources = [
+  'image.cpp',
   'language_model.cpp',
   'linear_system.cpp',
   'matrix_market.cpp',

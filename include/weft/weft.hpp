@@ -14,7 +14,9 @@
 #include <weft/dsl/core/span.hpp>
 #include <weft/dsl/data/bind.hpp>
 #include <weft/dsl/data/buffer.hpp>
+#include <weft/dsl/data/grid.hpp>
 #include <weft/dsl/data/param.hpp>
+#include <weft/dsl/data/random_source.hpp>
 #include <weft/dsl/data/slot.hpp>
 #include <weft/dsl/data/var.hpp>
 #include <weft/dsl/data/view.hpp>
@@ -25,7 +27,9 @@
 #include <weft/dsl/steps/assign.hpp>
 #include <weft/dsl/steps/capture.hpp>
 #include <weft/dsl/steps/copy.hpp>
+#include <weft/dsl/steps/draws.hpp>
 #include <weft/dsl/steps/each.hpp>
+#include <weft/dsl/steps/grid_arguments.hpp>
 #include <weft/dsl/steps/launch_kernel.hpp>
 #include <weft/dsl/steps/on_host.hpp>
 #include <weft/dsl/steps/reduce.hpp>

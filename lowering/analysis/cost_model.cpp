@@ -61,7 +61,9 @@ double scalar_node_time(const node& one) {
 /// Of a construct whose bodies together take `sum`, with the costs of an iteration and a branch.
 double construct_time(const node& root, double sum, double iteration, double branch) {
   if (const auto* const loop = root.as<loop_node>())
-    return static_cast<double>(std::min(assumed_iterations, loop->most_iterations)) * (sum + iteration);
+    return loop->awaits_host
+               ? iteration
+               : static_cast<double>(std::min(assumed_iterations, loop->most_iterations)) * (sum + iteration);
   if (root.is<batch_node>())
     return static_cast<double>(assumed_iterations) * sum;
   return root.is<branch_node>() ? branch + sum / static_cast<double>(bodies_of(root).size()) : sum;

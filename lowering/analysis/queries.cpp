@@ -13,6 +13,11 @@ bool reduces(const node& one) {
          ranges::any_of(loop->steps, [](const element_step& step) { return step.reduces.has_value(); });
 }
 
+bool awaits_host(const node& one) {
+  const auto* const loop = one.as<loop_node>();
+  return loop != nullptr && loop->awaits_host;
+}
+
 bool has_conditional_node(const node& root) {
   if (const auto* const fork = root.as<fork_node>())
     return ranges::any_of(fork->branches, [](const body& branch) { return has_conditional_node(branch); });

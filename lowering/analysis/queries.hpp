@@ -41,6 +41,8 @@ inline bool is_by_owner(const node& one) {
 inline bool runs_always(const node& one) { return one.is<progress_node, set_condition_node>(); }
 
 bool reduces(const node& one);
+/// Whether it is the loop in which a step waits for the host.
+bool awaits_host(const node& one);
 
 /// Whether it is or holds a branch or a loop that no kernel runs.
 bool has_conditional_node(const node& root);

@@ -2,6 +2,7 @@
 
 #include "lowering/build/bookkeeping.hpp"
 #include "lowering/build/breaks.hpp"
+#include "lowering/build/draws.hpp"
 #include "lowering/build/steps.hpp"
 
 #include <weft/dsl/core/errors.hpp>
@@ -40,6 +41,8 @@ struct inherited {
 struct surroundings {
   inherited from{};
   int depth = 0;
+  /// Whether any construct around it is more than a `parallel`.
+  bool in_body = false;
   /// That of the loop which `break_if` would leave.
   std::optional<register_id> goes_on = std::nullopt;
   stop_request request{};
@@ -87,8 +90,8 @@ std::vector<key_run> runs_of(const std::vector<std::vector<match_key>>& arms) {
 
 class ir_builder {
 public:
-  ir_builder(ir& program, const target& device, const std::set<statement_id>& natives)
-      : program_(program), natives_(natives), values_(program, device) {}
+  ir_builder(ir& program, const target& device, const std::set<statement_id>& natives, bool host_drives)
+      : program_(program), natives_(natives), host_drives_(host_drives), values_(program, device) {}
 
   body build(const syntax& root, surroundings around) {
     body out;
@@ -164,7 +167,9 @@ private:
       add_assignment(source, at);
       break;
     case syntax_kind::native:
-      if (natives_.contains(at.statement) || !build_generated_form(values_, source, around.demand, at))
+      if (needs_channel(source, values_.device(), around.in_body && !host_drives_))
+        build_channel_step(values_, source, around.request, at);
+      else if (natives_.contains(at.statement) || !build_generated_form(values_, source, around.demand, at))
         build_native_step(values_, source, at);
       break;
     default:
@@ -179,6 +184,7 @@ private:
              fmt::format("constructs nest more than {} deep here; use match(...) for a long chain of "
                          "otherwise(when(...))",
                          max_nesting));
+    around.in_body = around.in_body || construct.kind != syntax_kind::parallel;
     if (!construct.name.empty())
       around.from.scope = &construct;
     return around;
@@ -213,10 +219,13 @@ private:
     const scratch_space outside = scratch;
     scratch.end = scratch.start;
     fork_node fork;
+    std::vector<std::size_t> draws{values_.drawing_steps().size()};
     for (const syntax_ptr& branch : source.children) {
       scratch.start = scratch.end;
       fork.branches.push_back(build(*branch, around));
+      draws.push_back(values_.drawing_steps().size());
     }
+    check_branch_draws(values_, draws, at.statement);
     scratch = {.start = outside.start, .next = outside.next, .end = std::max(outside.end, scratch.end)};
     at.add(std::move(fork));
   }
@@ -256,6 +265,7 @@ private:
     body work = std::move(build_children(source, around).front());
     const insertion inner{.out = batch.work, .statement = at.statement};
     batch.memory = build_resets(values_, open.back(), work, inner);
+    start_problem_draws(values_, at, inner);
     open.pop_back();
     append(batch.work, std::move(work));
     if (total)
@@ -378,6 +388,7 @@ private:
 
   ir& program_;
   const std::set<statement_id>& natives_;
+  bool host_drives_;
   value_builder values_;
   std::map<std::string_view, int> ordinals_;
   std::vector<record_entry> totals_;
@@ -387,11 +398,11 @@ private:
 } // namespace
 
 ir build_ir(const syntax_ptr& workflow, const target& device, const std::set<statement_id>& natives,
-            std::uint64_t shuffle_seed) {
+            const compile_options& options) {
   ir program;
   program.source = workflow;
-  program.shuffle_seed = shuffle_seed;
-  ir_builder builder(program, device, natives);
+  program.shuffle_seed = options.shuffle_seed;
+  ir_builder builder(program, device, natives, options.host_drives != host_control::none);
   program.nodes = builder.build(*workflow, {});
   add_bookkeeping(program, builder.totals());
   return program;

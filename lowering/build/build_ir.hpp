@@ -3,6 +3,8 @@
 #include "lowering/ir/ir.hpp"
 #include "lowering/ir/target.hpp"
 
+#include <weft/lowering/options.hpp>
+
 #include <set>
 
 namespace weft::detail {
@@ -16,6 +18,6 @@ inline constexpr std::size_t max_scalar_operations = 10'000'000;
 /// The workflow as nodes, in the order written. Throws `usage_error` for a statement that is wrong in itself
 /// or for `device`. The statements in `natives` do not get their generated forms.
 ir build_ir(const syntax_ptr& workflow, const target& device, const std::set<statement_id>& natives,
-            std::uint64_t shuffle_seed);
+            const compile_options& options);
 
 } // namespace weft::detail

@@ -53,6 +53,7 @@ void build_call_step(value_builder& values, const syntax& step, const insertion&
   else if (built.has_over())
     built.fail("once has no extent; remove over(...), or use each");
   built.arrays().check_overlaps();
+  built.number_draws();
   if (step.target) {
     add_reduction(values, step, built, at);
     return;

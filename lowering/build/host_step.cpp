@@ -112,7 +112,7 @@ void build_host_step(ir& program, const syntax& step, const step_node& built,
   host_node call{.function = add_host_function(program, std::move(function)),
                  .memory = built.memory,
                  .opaque = built.opaque};
-  call.memory.push_back(staged.staging());
+  call.memory.insert(call.memory.end(), {staged.staging(), tickets_of(program).memory});
   append(at.out, std::move(staged.before));
   at.add(std::move(call)).unguarded = step.unguarded;
   append(at.out, std::move(staged.after));

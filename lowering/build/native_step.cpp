@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 namespace weft::detail {
 namespace {
 
@@ -32,6 +34,8 @@ public:
       setter.shares = setter.unguarded ? kernel_sharing::own_statement : kernel_sharing::any;
     }
     work_.memory = arrays_.memory();
+    for (const auto& [slot, copy] : copies_)
+      work_.memory.push_back(copy.memory);
     work_.opaque = step_.opaque;
     if (traits_.form == native_form::host) {
       build_host_step(values_.program(), step_, work_, arrays_.all(), at_);
@@ -39,6 +43,7 @@ public:
     }
     work_.scratch_size = prepare();
     at_.add(work_).unguarded = step_.unguarded;
+    write_back_copies();
     if (work_.failed)
       at_.check(convert(read(values_.program(), *work_.failed), bool_type), fault::reported);
   }
@@ -55,8 +60,37 @@ private:
     return {.value = built.as<register_expr>() != nullptr ? built : values_.keep(built, at_)};
   }
 
-  native_operand array_operand(const operand& given, std::size_t ordinal) {
+  /// A slot's elements at a fixed place. One that is given twice has one copy.
+  const array_place& copy_of(const array_use& slot) {
+    auto found = copies_.find(slot.source);
+    if (found == copies_.end()) {
+      if (step_.unguarded)
+        fail(fmt::format(
+            "it is unguarded, but argument {} is a slot, whose copy a failure skips; give it a buffer",
+            slot.ordinal));
+      found = copies_
+                  .emplace(slot.source, values_.scratch_array(slot.place.size, slot.source->capacity,
+                                                              slot.source->element_size))
+                  .first;
+      found->second.memory.element_size = 0;
+      arrays_.add_copy(slot, step_arrays::direction::to_copy, found->second.data, found->second.memory);
+      add_note(values_.program(), at_.statement,
+               fmt::format("works on a copy of argument {}, which is a slot", slot.ordinal));
+    }
+    return found->second;
+  }
+
+  void write_back_copies() {
+    for (const array_use& used : arrays_.all())
+      if (const auto copy =
+              used.place.memory.writes ? copies_.extract(used.source) : decltype(copies_)::node_type())
+        arrays_.add_copy(used, step_arrays::direction::from_copy, copy.mapped().data, copy.mapped().memory);
+  }
+
+  native_operand array_operand(const argument_syntax& given, std::size_t ordinal) {
     const array_use& used = arrays_.add(given, ordinal);
+    if (traits_.takes_bindings && used.source->kind == value_kind::parameter)
+      return {.value = copy_of(used).data, .capacity = used.source->capacity};
     return {.value = used.fixed() ? held_by_host(used.source)
                                   : values_.keep(pair_of(used.place.data, used.place.size), at_),
             .capacity = used.source->capacity};
@@ -73,18 +107,17 @@ private:
       work_.inspected = {.function = given.inspected, .closure = given.content.source};
     const std::size_t ordinal = work_.operands.size() + 1;
     const bool is_array = given.content.use != access::none;
-    work_.operands.push_back(is_array ? array_operand(given.content, ordinal) : scalar_operand(given));
+    work_.operands.push_back(is_array ? array_operand(given, ordinal) : scalar_operand(given));
     if (step_.unguarded && !given.content.source->operands.empty())
       fail(fmt::format("it is unguarded, but argument {} has to be worked out, which a failure skips; pass a "
                        "var, or an array that the device does not slice",
                        ordinal));
-    const bool accepted = traits_.takes_device_values || (traits_.form == native_form::host && !is_array);
+    const bool accepted = traits_.takes_device_values ||
+                          (!is_array && (traits_.takes_bindings || traits_.form == native_form::host));
     if (!is_constant(work_.operands.back().value) && !accepted)
       fail(fmt::format("argument {} is known only at launch, and this step fixes it at compile; {}", ordinal,
-                       is_array
-                           ? "give it a buffer or view rather than a slot or a slice at device offsets, and "
-                             "copy(...) between them"
-                           : "assign(...) it to a var, and pass that by address with reads(...)"));
+                       is_array ? "give it a buffer or a view, and copy(...) between that and this array"
+                                : "assign(...) it to a var, and pass that by address with reads(...)"));
   }
 
   void add_failure(const std::string& message) {
@@ -114,6 +147,7 @@ private:
   const insertion& at_;
   const native_traits& traits_ = step_.native->traits;
   step_arrays arrays_{values_, at_};
+  std::map<value_ptr, array_place> copies_;
   step_node work_{.step = step_.native.get()};
 };
 

@@ -60,6 +60,7 @@ public:
     if (staging_.by != grouping::chunks) {
       built_.settle_extent();
       built_.arrays().check_overlaps();
+      built_.number_draws();
     }
     for (expr& given : built_.call.arguments)
       given = values_.stable(given, at_);
@@ -108,7 +109,7 @@ private:
   }
 
   array_place own_array(const value_ptr& source, access use) {
-    array_place place = target_arrays_.add({.source = source, .use = use}, 0).place;
+    array_place place = target_arrays_.add(make_argument(source, use), 0).place;
     place.data = values_.stable(place.data, at_);
     place.size = values_.stable(place.size, at_);
     return place;
@@ -128,7 +129,7 @@ private:
   void add_lines() {
     const bool by_row = staging_.by == grouping::rows;
     if (!built_.columns)
-      built_.fail("by_row and by_column need over(rows, columns)");
+      built_.fail("by_row and by_column need over(rows, columns), or an element argument with two axes");
     const array_place target = own_array(step_.target, access::out);
     at_.forbid(
         binary(operation::unequal, by_row ? built_.rows : *built_.columns, target.size), values_.program(),

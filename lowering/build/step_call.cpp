@@ -1,8 +1,10 @@
 #include "lowering/build/step_call.hpp"
 
+#include "lowering/build/draws.hpp"
 #include "lowering/build/integer_checks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <range/v3/algorithm/contains.hpp>
 
 #include <algorithm>
@@ -16,6 +18,23 @@ using role = argument_syntax::role;
 
 /// Each warp keeps a reduction's value in shared memory.
 constexpr std::size_t max_total_size = 512;
+
+/// Such as "3 x 4".
+std::string describe_shape(const std::vector<expr>& extents) {
+  std::vector<std::string> words;
+  for (const expr& extent : extents) {
+    const std::optional<index_t> known = known_index(extent);
+    words.push_back(known ? std::to_string(*known) : "?");
+  }
+  return fmt::format("{}", fmt::join(words, " x "));
+}
+
+expr differ(const std::vector<expr>& first, const std::vector<expr>& second) {
+  expr any = truth(first.size() != second.size());
+  for (std::size_t axis = 0; axis < std::min(first.size(), second.size()); ++axis)
+    any = any || binary(operation::unequal, first[axis], second[axis]);
+  return any;
+}
 
 } // namespace
 
@@ -123,11 +142,14 @@ void step_call::add_operand(const argument_syntax& given, std::size_t ordinal) {
     check_scalar(values_, call.arguments.back(), given.narrows, at_);
     return;
   }
-  const array_place& place = arrays_.add(given.content, ordinal).place;
+  const array_use& used = arrays_.add(given, ordinal);
+  const array_place& place = used.place;
   declares_array_ = declares_array_ || given.content.source->element_size != 0;
   const parameter_kind kind = step_.function->parameters[call.arguments.size()].kind;
   if (kind != parameter_kind::sums) {
     call.arguments.push_back(kind == parameter_kind::array ? pair_of(place.data, place.size) : place.data);
+    if (kind == parameter_kind::array && given.grid)
+      add_grid(given, used);
     return;
   }
   failures_.push_back({.slot = add_slot(word_size),
@@ -141,15 +163,58 @@ void step_call::add_operand(const argument_syntax& given, std::size_t ordinal) {
       {place.data, place.size, failures_.back().slot.place, read(values_.program(), launch_register)}));
 }
 
+/// The parts that follow the array, as `grid_parameters.hpp` lists them.
+void step_call::add_grid(const argument_syntax& given, const array_use& used) {
+  call.arguments.insert(call.arguments.end(), used.extents.begin(), used.extents.end());
+  call.arguments.insert(call.arguments.end(), used.strides.begin(), used.strides.end());
+  if (!used.follows_extent)
+    return;
+  for (const expr& count : used.extents) {
+    if (used.extents.size() > 1)
+      at_.forbid(less(index_constant(std::numeric_limits<int>::max()), count), values_.program(),
+                 fmt::format("argument {} has an axis of 2^31 elements or more; take it in several windows",
+                             used.ordinal));
+    const expr divisor = convert(binary(operation::maximum, count, index_constant(1)), word_type);
+    call.arguments.push_back(
+        convert(binary(operation::divide, number(word_type, ~std::uint64_t{0}), divisor), index_type));
+  }
+  call.arguments.push_back(index_constant(0));
+  if (given.kind != role::neighbours)
+    return;
+  call.arguments.push_back(constant_expr(given.setting));
+  if (values_.device().checks_reach)
+    add_failure(fmt::format(
+        "it read past the reach of argument {}; raise the R of neighbours<R> to the largest offset",
+        used.ordinal));
+  else
+    call.arguments.push_back(pair_of(number(word_type, 0), number(word_type, 0)));
+}
+
+void step_call::add_late(const argument_syntax& given, std::initializer_list<expr> operands) {
+  late_.push_back({.given = &given, .index = call.arguments.size()});
+  call.arguments.insert(call.arguments.end(), operands);
+}
+
+void step_call::number_draws() {
+  for (const auto [given, index] : late_) {
+    if (given->kind != role::draws)
+      continue;
+    const register_id step_number = add_temporary(values_.program(), word_type);
+    number_drawing_step(values_, *given, step_number, at_);
+    call.arguments[index + 1] = read(values_.program(), step_number);
+  }
+}
+
 void step_call::add_argument(const argument_syntax& given, std::size_t ordinal) {
-  if (given.kind == role::operand) {
+  const expr zero = index_constant(0);
+  if (given.kind == role::operand || given.kind == role::neighbours) {
     add_operand(given, ordinal);
-  } else if (given.kind == role::row || given.kind == role::column) {
-    if (!columns)
-      fail("row_position and column_position need over(rows, columns)");
-    call.arguments.push_back(*columns);
-  } else if (given.kind == role::position) {
-    call.arguments.push_back(index_constant(0));
+  } else if (given.kind == role::position || given.kind == role::row || given.kind == role::column) {
+    add_late(given, {zero});
+  } else if (given.kind == role::axis) {
+    add_late(given, {zero, zero, zero});
+  } else if (given.kind == role::draws) {
+    add_late(given, {values_.scalar(given.setting, at_), zero, zero});
   } else if (given.kind == role::failure) {
     if (ranges::contains(failures_, fault::reported, &failure_check::reason))
       fail(two_failures);
@@ -160,21 +225,52 @@ void step_call::add_argument(const argument_syntax& given, std::size_t ordinal) 
 }
 
 void step_call::settle_extent() {
+  const std::vector<expr> shape = settle_shape();
   if (!has_over_)
     take_extent_from_elements();
   check_elements();
   estimate_extent();
-  check_coordinates();
+  settle_coordinates(shape);
+}
+
+/// That of the element arguments which have one, or else that of `over`. A shape of two axes has to be that
+/// of `over(rows, columns)` too.
+std::vector<expr> step_call::settle_shape() {
+  const array_use* first = nullptr;
+  const auto compare = [&](const array_use& used, const std::vector<expr>& wanted, const std::string& other) {
+    at_.forbid(differ(used.extents, wanted), values_.program(),
+               fmt::format("argument {} has the shape {}, and {} has {}; give element arguments one shape, "
+                           "take a window, or "
+                           "pass the array with reads(...)",
+                           used.ordinal, describe_shape(used.extents), other, describe_shape(wanted)));
+  };
+  for (const array_use& used : arrays_.all()) {
+    if (!used.follows_extent || used.extents.empty())
+      continue;
+    if (first != nullptr)
+      compare(used, first->extents, fmt::format("argument {}", first->ordinal));
+    else
+      first = &used;
+  }
+  if (first == nullptr)
+    return columns ? std::vector{rows, *columns} : std::vector<expr>{};
+  if (first->extents.size() == 2 && columns) {
+    compare(*first, {rows, *columns}, "over(...)");
+  } else if (first->extents.size() == 2 && !has_over_) {
+    rows = first->extents.front();
+    columns = first->extents.back();
+  }
+  return first->extents;
 }
 
 void step_call::take_extent_from_elements() {
   const array_use* chosen = nullptr;
   for (const array_use& used : arrays_.all())
-    if (used.by_element() && (chosen == nullptr || (used.fixed() && !chosen->fixed())))
+    if (used.follows_extent && (chosen == nullptr || (used.fixed() && !chosen->fixed())))
       chosen = &used;
   if (chosen == nullptr)
     fail("nothing says how many elements it covers; add over(n), or an in, out or inout argument");
-  extent = chosen->place.size;
+  extent = chosen->count();
 }
 
 void step_call::check_elements() {
@@ -182,9 +278,11 @@ void step_call::check_elements() {
   bounds.most = std::max<index_t>(known.value_or(std::numeric_limits<index_t>::max()), 0);
   bool checked = false;
   for (const array_use& used : arrays_.all()) {
-    if (!used.by_element())
+    if (!used.follows_extent)
       continue;
-    const index_t size = used.source->capacity;
+    const expr count = used.count();
+    const index_t size =
+        used.strides.empty() ? used.source->capacity : known_index(count).value_or(used.source->capacity);
     if (known && (size < *known || (!has_over_ && used.fixed() && size != *known)))
       fail(fmt::format("argument {} has {} elements, but the step's extent is {}; give element arguments "
                        "equal sizes, slice them, or pass the array with reads(...)",
@@ -192,10 +290,9 @@ void step_call::check_elements() {
     bounds.most = std::min(bounds.most, size);
     checked = true;
     if (has_over_)
-      at_.check(is_past(extent, used.place.size), fault::extent_range, {extent, used.place.size});
+      at_.check(is_past(extent, count), fault::extent_range, {extent, count});
     else
-      at_.check(binary(operation::unequal, extent, used.place.size), fault::unequal_extents,
-                {extent, used.place.size});
+      at_.check(binary(operation::unequal, extent, count), fault::unequal_extents, {extent, count});
   }
   if (!checked)
     at_.check(less(extent, index_constant(0)), fault::extent_range, {extent});
@@ -217,12 +314,30 @@ void step_call::estimate_extent() {
   bounds.likely = has_slot ? bounds.ample : likely_work_list(bounds.ample);
 }
 
-void step_call::check_coordinates() const {
-  for (const argument_syntax& given : given_) {
-    if (given.kind == role::position)
-      check_positions(values_, extent, bounds.most, given.narrows, at_);
-    else if (columns && (given.kind == role::row || given.kind == role::column))
-      check_positions(values_, given.kind == role::row ? rows : *columns, bounds.most, given.narrows, at_);
+void step_call::settle_coordinates(const std::vector<expr>& shape) {
+  for (const auto [given, index] : late_) {
+    if (given->kind == role::position) {
+      check_positions(values_, extent, bounds.most, given->narrows, at_);
+    } else if (given->kind == role::row || given->kind == role::column) {
+      if (!columns)
+        fail("row_position and column_position need over(rows, columns), or an element argument with two "
+             "axes");
+      call.arguments[index] = *columns;
+      check_positions(values_, given->kind == role::row ? rows : *columns, bounds.most, given->narrows, at_);
+    } else if (given->kind == role::axis) {
+      const auto axis = static_cast<std::size_t>(known_index(*given->setting).value_or(0));
+      if (axis >= shape.size())
+        fail(fmt::format(
+            "axis_position({}) names no axis of its shape, which has {}; count them from 0, and give it an "
+            "element argument with axes",
+            static_cast<index_t>(axis), shape.size()));
+      expr stride = index_constant(1);
+      for (const expr& later : std::span(shape).subspan(axis + 1))
+        stride = binary(operation::multiply, later, stride);
+      call.arguments[index + 1] = stride;
+      call.arguments[index + 2] = shape[axis];
+      check_positions(values_, shape[axis], bounds.most, given->narrows, at_);
+    }
   }
 }
 

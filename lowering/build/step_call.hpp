@@ -21,6 +21,10 @@ public:
   /// Finds the extent, and checks the element arguments and the positions against it.
   void settle_extent();
 
+  /// Advances the sources that it draws from. It follows the checks of the arguments, since a step that fails
+  /// one has not run.
+  void number_draws();
+
   /// Adds a `failure` that ends the run with `message`.
   void add_failure(std::string message);
 
@@ -42,7 +46,7 @@ public:
 
   function_call call;
   expr extent = index_constant(0);
-  /// Those of `over(rows, columns)`.
+  /// Those of `over(rows, columns)`, or of a shape with two axes.
   expr rows = extent;
   std::optional<expr> columns;
   extent_bounds bounds;
@@ -54,7 +58,17 @@ private:
     std::vector<expr> details{};
   };
 
+  /// An argument whose operands, from `index` on, are known only once all others are.
+  struct late_argument {
+    const argument_syntax* given;
+    std::size_t index;
+  };
+
   void build_over();
+  void add_grid(const argument_syntax& given, const array_use& used);
+  void add_late(const argument_syntax& given, std::initializer_list<expr> operands);
+  std::vector<expr> settle_shape();
+  void settle_coordinates(const std::vector<expr>& shape);
   void add_argument(const argument_syntax& given, std::size_t ordinal);
   void add_operand(const argument_syntax& given, std::size_t ordinal);
   work_slot add_slot(std::size_t bytes);
@@ -63,7 +77,6 @@ private:
   void take_extent_from_elements();
   void check_elements();
   void estimate_extent();
-  void check_coordinates() const;
 
   value_builder& values_;
   const syntax& step_;
@@ -71,6 +84,7 @@ private:
   std::span<const argument_syntax> given_;
   step_arrays arrays_{values_, at_};
   std::vector<failure_check> failures_;
+  std::vector<late_argument> late_;
   std::optional<work_slot> misfit_;
   integer_type narrower_;
   bool has_over_ = false;

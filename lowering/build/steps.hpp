@@ -29,7 +29,15 @@ index_t largest_array(const syntax& step);
 std::vector<private_range> build_resets(value_builder& values, const open_batch& batch, const body& work,
                                         const insertion& at);
 
-/// An `on_host`, whose operands are built already: its copies, the call, and the check for what that threw.
+/// Whether it is a step that calls the host and cannot be a host node, which CUDA forbids `in_body`.
+bool needs_channel(const syntax& step, const target& device, bool in_body);
+
+/// Such a step as work of the kernels around it. While it waits for the host, it may be stopped as a loop is.
+void build_channel_step(value_builder& values, const syntax& step, const stop_request& request,
+                        const insertion& at);
+
+/// Any other `on_host`, whose operands are built already: its copies, the call, and the check for what that
+/// threw.
 void build_host_step(ir& program, const syntax& step, const step_node& built,
                      const std::vector<array_use>& arrays, const insertion& at);
 

@@ -31,8 +31,10 @@ void insertion::check(const expr& fails, fault reason, std::vector<expr> details
 }
 
 void insertion::forbid(const expr& fails, ir& program, std::string message) const {
-  if (is_true(fails))
+  if (is_true(condition && fails))
     refuse(program, statement, message);
+  if (is_false(fails))
+    return;
   program.messages.push_back(std::move(message));
   check(fails, fault::stated, {index_constant(std::ssize(program.messages) - 1)});
 }
@@ -73,6 +75,10 @@ expr value_builder::build(const value_ptr& source, const insertion& at) {
     const array_place place = element(*source, at);
     return load(place.data, source->type, place.memory, at);
   }
+  case value_kind::required:
+    at.forbid(!scalar(source->operands.back(), at), program_,
+              *static_cast<const std::string*>(source->bytes.get()));
+    return scalar(source->operands.front(), at);
   case value_kind::size:
     return array(source->operands.front(), at).size;
   default:

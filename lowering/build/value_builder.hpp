@@ -29,6 +29,18 @@ struct array_place {
   memory_access memory;
 };
 
+/// How a problem numbers its steps that draw from a source made outside its batch.
+struct problem_draws {
+  const argument_syntax* source;
+  register_id next_step;
+};
+
+/// A step that draws, and the counter of its source.
+struct drawing_step {
+  statement_id statement;
+  const value* counter;
+};
+
 /// A batch whose work is being built.
 struct open_batch {
   const batch_mark* mark;
@@ -36,6 +48,7 @@ struct open_batch {
   /// The private storage that it has used.
   std::vector<const storage*> arrays{};
   std::vector<std::pair<const storage*, register_id>> vars{};
+  std::vector<problem_draws> draws{};
 };
 
 /// The part of the program's scratch that the statement being built may use.
@@ -75,6 +88,8 @@ public:
 
   scratch_space& scratch() { return scratch_; }
   std::vector<open_batch>& batches() { return batches_; }
+  /// Those built so far.
+  std::vector<drawing_step>& drawing_steps() { return drawing_steps_; }
 
   /// Refuses a function that the device cannot run.
   callee function(const function_type& called, value_ptr closure, statement_id user) const;
@@ -105,6 +120,7 @@ private:
   std::size_t values_built_ = 0;
   scratch_space scratch_;
   std::vector<open_batch> batches_;
+  std::vector<drawing_step> drawing_steps_;
 };
 
 } // namespace weft::detail

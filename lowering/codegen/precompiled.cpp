@@ -48,6 +48,13 @@ public:
     out_.set(offset, program_.registers[held].address.value_or(address_expr{}));
   }
 
+  void set_word(std::size_t offset, const expr& constant) {
+    if (const auto* const place = constant.as<address_expr>())
+      out_.set(offset, *place);
+    else
+      out_.set(offset, &constant.as<number_expr>()->bits, word_size);
+  }
+
 private:
   address_expr in_arena(std::size_t bytes, const void* contents = nullptr) {
     return {.space = address_space::arena, .offset = reserve_arena(program_, bytes, contents)};
@@ -58,13 +65,6 @@ private:
       out_.set(offset + offsetof(function_operand, place), in_arena(object.type.size, object.bytes.get()));
     else
       out_.set(offset + offsetof(function_operand, words), object.bytes.get(), object.type.size);
-  }
-
-  void set_word(std::size_t offset, const expr& constant) {
-    if (const auto* const place = constant.as<address_expr>())
-      out_.set(offset, *place);
-    else
-      out_.set(offset, &constant.as<number_expr>()->bits, word_size);
   }
 
   void set_operand(std::size_t offset, const expr& given) {
@@ -102,6 +102,8 @@ precompiled_kernel prepare_precompiled(ir& program, const node& region) {
     out.set_loop(*loop, whole.team.blocks);
   else if (const auto* const evaluation = only.as<evaluate_node>())
     out.set_address(offsetof(own_launch, result), evaluation->target);
+  else if (const auto* const once = only.as<once_node>(); once != nullptr && once->result)
+    out.set_word(offsetof(own_launch, result), *once->result);
   return made;
 }
 

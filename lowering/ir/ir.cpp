@@ -58,6 +58,15 @@ bool is_scratch(const ir& program, const memory_access& used) {
   return program.scratch_begin != 0 && used.begin - program.scratch_begin <= program.scratch_size;
 }
 
+const work_slot& tickets_of(ir& program) {
+  if (program.tickets)
+    return *program.tickets;
+  work_slot made = add_work_slot(program, word_size);
+  // Parallel branches may share it.
+  made.memory.source = access_source::possible;
+  return program.tickets.emplace(std::move(made));
+}
+
 std::size_t add_host_function(ir& program, host_function function) {
   program.host_functions.push_back(std::move(function));
   return program.host_functions.size() - 1;

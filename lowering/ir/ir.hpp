@@ -67,6 +67,12 @@ struct parameter {
   std::uint64_t range_begin = 0;
 };
 
+/// A few bytes of the arena through which the threads of one statement talk.
+struct work_slot {
+  expr place;
+  memory_access memory;
+};
+
 /// What a host node is given when it runs.
 struct host_context {
   std::byte* staging = nullptr;
@@ -76,6 +82,16 @@ struct host_context {
 
 /// Runs on a thread of the driver, so it may neither call CUDA nor throw.
 using host_function = std::function<void(const host_context&)>;
+
+/// A step's ring of messages to a host thread, as `dsl/steps/channel.hpp` lays it out.
+struct host_channel {
+  /// That of its head, in staging.
+  std::size_t offset = 0;
+  std::size_t places = 0;
+  std::size_t message_bytes = 0;
+  /// Calls the step's function with a message.
+  std::function<void(std::byte*)> deliver{};
+};
 
 /// The register that holds the number of the launch.
 inline constexpr register_id launch_register = 0;
@@ -92,6 +108,10 @@ struct ir {
   /// The named loops. A launch's record has a pass count for each.
   std::vector<statement_id> counted_loops;
   std::vector<host_function> host_functions;
+  std::vector<host_channel> channels;
+  /// In the arena, the count of all their messages. Each step that calls the host has its access, and so they
+  /// stay in order.
+  std::optional<work_slot> tickets;
   std::vector<std::string> messages;
   /// By their offsets in the arena.
   std::map<std::uint64_t, memory_access> work_slots;
@@ -126,11 +146,6 @@ memory_access reserve_addresses(ir& program, std::uint64_t bytes);
 // These return the offset of that many more bytes. The arena's start as zeros, or as `contents`.
 std::size_t reserve_arena(ir& program, std::size_t bytes, const void* contents = nullptr);
 std::size_t reserve_staging(ir& program, std::size_t bytes);
-/// A few bytes of the arena through which the threads of one statement talk.
-struct work_slot {
-  expr place;
-  memory_access memory;
-};
 
 work_slot add_work_slot(ir& program, std::size_t bytes);
 
@@ -138,6 +153,8 @@ work_slot add_work_slot(ir& program, std::size_t bytes);
 memory_access use_scratch(ir& program, std::size_t offset, std::size_t bytes);
 bool is_scratch(const ir& program, const memory_access& used);
 
+/// `ir::tickets`, which it adds if need be.
+const work_slot& tickets_of(ir& program);
 std::size_t add_host_function(ir& program, host_function function);
 void add_note(ir& program, statement_id about, std::string note);
 

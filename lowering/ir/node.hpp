@@ -45,7 +45,8 @@ struct memory_access {
   memory_kind kind = memory_kind::device;
   access_source source = access_source::declared;
   std::size_t element_size = 0;
-  /// If each element is touched only by the call for its own position, the address of the first.
+  /// If each element is touched only by the call for its own position, the address of the first. Where there
+  /// are strides, it is packed with those and the extents.
   std::optional<expr> elements = std::nullopt;
   /// Whether that address is known to suit a vectorised load.
   bool is_aligned = false;
@@ -282,7 +283,7 @@ struct host_node {
 };
 
 struct native_operand {
-  /// An `object_expr` or a register.
+  /// An `object_expr`, a register, or the address of a slot's copy.
   expr value;
   /// The most elements that an array can have.
   index_t capacity = 0;
@@ -330,6 +331,8 @@ struct loop_node {
   bool bounded = false;
   /// A loop around two resident forms of one loop. It turns only when that changes its team.
   bool switches_teams = false;
+  /// Part of a step. It turns only while the host is behind.
+  bool awaits_host = false;
 };
 
 /// Memory of which each problem of a batch has its own.

@@ -233,9 +233,10 @@ private:
   }
   static std::string form(const loop_node& one) {
     const bool has_bound = one.most_iterations != std::numeric_limits<index_t>::max();
-    return fmt::format("while r{}{}{}{}", one.goes_on,
+    return fmt::format("while r{}{}{}{}{}", one.goes_on,
                        has_bound ? fmt::format(" at most {}", one.most_iterations) : "",
-                       flag(one.bounded, " bounded"), flag(one.switches_teams, " switches teams"));
+                       flag(one.bounded, " bounded"), flag(one.switches_teams, " switches teams"),
+                       flag(one.awaits_host, " awaits the host"));
   }
   std::string form(const batch_node& one) {
     const std::string memory = list(one.memory);

@@ -60,6 +60,10 @@ struct target {
   bool cooperates_in_bodies = true;
   /// Whether the whole workflow goes into the body of a conditional node, which `embed` can be given.
   bool in_body = false;
+  /// Whether it goes into a graph of the caller's at all. No thread of weft's then attends its launches.
+  bool is_embedded = false;
+  /// Whether a read past the reach of `neighbours` is to be found.
+  bool checks_reach = false;
   double bytes_per_microsecond = 1;
   /// The CPU takes any PTX, as evidence.
   ptx_dialect reads{.version = std::numeric_limits<int>::max(),

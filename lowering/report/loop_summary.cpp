@@ -69,6 +69,10 @@ std::string change_for_resident(const ir& program, const body& iteration) {
       return fmt::format("{} is opaque, so it needs barriers and keeps all arrays off the chip; pass what it "
                          "touches as arguments, or mark it .declared()",
                          describe(program, current.statement));
+  for (const node& current : iteration)
+    if (awaits_host(current))
+      return fmt::format("{} needs barriers and a trip to the host's memory; run it only every few passes",
+                         describe(program, current.statement));
   const node* reduction = nullptr;
   const node* serial = nullptr;
   for (const node& current : iteration) {
@@ -99,7 +103,8 @@ std::string with_change(const std::string& lines, const std::string& change) {
 }
 
 std::string inner_loops(const body& iteration) {
-  return holds<loop_node>(iteration) ? " outside its inner loops" : "";
+  const auto is_users = [](const node& inner) { return inner.is<loop_node>() && !awaits_host(inner); };
+  return any_node(iteration, is_users) ? " outside its inner loops" : "";
 }
 
 std::string summarise_resident(const ir& program, const node& loop, const region_node& region) {
@@ -144,7 +149,7 @@ void summarise(const ir& program, const body& nodes, const region_node* around,
     const auto* const loop = current.as<loop_node>();
     if (current.is<batch_node>() && around != nullptr)
       found[current.statement] = summarise_batch(program, current, *around);
-    if (loop != nullptr && !found.contains(current.statement)) {
+    if (loop != nullptr && !loop->awaits_host && !found.contains(current.statement)) {
       if (around != nullptr)
         found[current.statement] = summarise_resident(program, current, *around);
       else if (program.statements[current.statement].not_resident && !loop->switches_teams)

@@ -8,7 +8,7 @@
 
 namespace weft::detail {
 
-/// Whether this thread is inside the function of an `on_host`.
+/// Whether this thread is inside the function of an `on_host` or a `send_to_host`.
 inline constinit thread_local bool in_host_step = false;
 
 /// What `on_host` functions threw. A ticket takes the exception's place on its way through the graph.

@@ -81,9 +81,9 @@ ledger_entries launches_in_flight(const footprint& fixed) {
 
 void check_may_wait() {
   if (in_host_step)
-    throw usage_error(
-        "the function of on_host would wait for a launch, which may be waiting for it; pass it the "
-        "data as arguments, and call weft after the launch");
+    throw usage_error("the function of on_host or send_to_host would wait for a launch, which may be waiting "
+                      "for it; pass it the "
+                      "data as arguments, and call weft after the launch");
 }
 
 void settle_users(address_range bytes, bool writes) {

@@ -81,6 +81,7 @@ public:
             .multiprocessor_threads = 2 * warp_width,
             .shared_bytes = 8 << 10,
             .cluster_blocks = 3,
+            .checks_reach = true,
             .bytes_per_microsecond = 100'000,
             .lookups = {.locate =
                             [](const void* address) {

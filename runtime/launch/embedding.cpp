@@ -75,6 +75,7 @@ embedding add_workflow(device where, const syntax_ptr& workflow, cudaGraph_t gra
   if (!in_capture)
     release_retired();
   target description = runtime_of(where).describe();
+  description.is_embedded = true;
   description.in_body = is_conditional_body(graph);
   const auto state =
       std::make_shared<embedded_state>(description, lower(where, workflow, description, options));

@@ -9,6 +9,9 @@ loaded_plan::loaded_plan(device where, plan lowered, std::vector<assembled_kerne
       arena_(where, static_cast<index_t>(plan_.arena_size()), 1, memory_space::device),
       mailbox_(where, static_cast<index_t>(plan_.mailbox_size()), 1, memory_space::pinned) {
   arena_.initialise(program().arena.data(), program().arena.size());
+  if (!program().channels.empty())
+    reader_ = std::make_shared<channel_reader>(program().channels, static_cast<std::byte*>(mailbox_.data()) +
+                                                                       plan_.staging_offset());
 }
 
 graph_description loaded_plan::describe(const target& description) const {
@@ -20,7 +23,9 @@ graph_description loaded_plan::describe(const target& description) const {
     const host_context context{.staging = staging, .keep = [kept = thrown_](std::exception_ptr error) {
                                  return kept->keep(std::move(error));
                                }};
-    return [function, context] {
+    return [function, context, reader = reader_] {
+      if (reader)
+        reader->catch_up();
       in_host_step = true;
       function(context);
       in_host_step = false;

@@ -3,6 +3,7 @@
 #include "lowering/graph/node_parameters.hpp"
 #include "runtime/core/host_errors.hpp"
 #include "runtime/cuda/kernel_cache.hpp"
+#include "runtime/launch/channel_reader.hpp"
 
 namespace weft::detail {
 
@@ -17,6 +18,8 @@ public:
   bool exists() const noexcept { return arena_.exists(); }
   const ir& program() const { return plan_.program; }
   host_errors& thrown() const { return *thrown_; }
+  /// Null if the program has no channel.
+  channel_reader* reader() const { return reader_.get(); }
 
   /// Its nodes point into this object.
   graph_description describe(const target& description) const;
@@ -33,6 +36,7 @@ private:
   std::shared_ptr<host_errors> thrown_ = std::make_shared<host_errors>();
   storage arena_;
   storage mailbox_;
+  std::shared_ptr<channel_reader> reader_;
 };
 
 } // namespace weft::detail

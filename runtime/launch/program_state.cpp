@@ -4,6 +4,7 @@
 #include "runtime/cuda/event_completion.hpp"
 #include "runtime/gpu/graph_executor.hpp"
 #include "runtime/host_driven/host_executor.hpp"
+#include "runtime/launch/completion_watcher.hpp"
 
 namespace weft::detail {
 
@@ -54,7 +55,10 @@ std::shared_ptr<launch_state> program_state::launch(const launch_request& reques
       last_keeper_ = number;
     // Nothing may throw once the device has counted the launch.
     recent_.push_back(launched);
-    launched->started(number, executor_->start(request.stream, std::move(after)));
+    const auto start = [&] { return executor_->start(request.stream, std::move(after)); };
+    channel_reader* const reader = plan_.reader();
+    launched->started(number,
+                      reader != nullptr ? reader->attend(number, plan_.record(number), start) : start());
   } catch (...) {
     launched->withdraw();
     std::erase(recent_, launched);
@@ -62,6 +66,9 @@ std::shared_ptr<launch_state> program_state::launch(const launch_request& reques
   }
   launches_ = number;
   lock.unlock();
+  // The reader cannot ask CUDA, and would poll until somebody waits.
+  if (plan_.reader() != nullptr)
+    when_ended(launched, [] {});
   // No stream can wait for a thread, so the caller keeps the stream's order.
   if (request.stream && where().is_gpu() && executor_->uses_thread())
     launched->settle();

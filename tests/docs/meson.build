@@ -3,7 +3,7 @@ if not has_coroutine_flows
 endif
 
 pages = files('../../README.md')
-foreach page : ['algorithms', 'batches', 'coroutines', 'debugging', 'existing-code', 'integration', 'migrating', 'reductions', 'running', 'tiles', 'tutorial']
+foreach page : ['algorithms', 'batches', 'coroutines', 'debugging', 'existing-code', 'integration', 'migrating', 'reductions', 'running', 'simulations', 'tiles', 'tutorial']
   pages += files('../../docs' / page + '.md')
 endforeach
 source = custom_target(

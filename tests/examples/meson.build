@@ -28,5 +28,8 @@ example_tests += {
   'pagerank_no_file': ['pagerank', [], ['--status', '1', 'it needs a graph']],
   'kmeans': ['kmeans', ['--points', '9000'], ['^passes: 2$', '^centre: (6\\.0[01]|5\\.9[89])[0-9] -?0\\.0[01][0-9]$']],
   'kmeans_few_points': ['kmeans', ['--points', '3'], ['--status', '1', 'more clusters than points']],
+  'monte_carlo': ['monte_carlo', [], ['^paths: 458752$', '^price: 7\\.9906$', '^exact price: 8\\.0214$']],
+  'wave': ['wave', ['--side', '128', '--frames', '2', '--steps', '90', meson.current_build_dir() / 'wave'], ['wave-0.ppm: -?0\\.000 in', 'wave-1.ppm: 0\\.08[0-9] in']],
+  'wave_unwritable': ['wave', ['--side', '128', '--frames', '99999', '--steps', '1', '/dev/null/wave'], ['--status', '1', 'cannot write /dev/null/wave-0.ppm']],
   'ode_batch': ['ode_batch', ['--pendulums', '100'], ['^fewest steps: [0-9]{2,3}$', '^most steps: [4-9][0-9]{2}$']],
 }

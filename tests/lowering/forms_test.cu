@@ -202,7 +202,7 @@ TEST_CASE_FIXTURE(arrays, "under MPS no grid is resident inside a conditional no
 
 TEST_CASE_FIXTURE(arrays, "a workflow for a caller's conditional body keeps the rules of one") {
   detail::target body = large_gpu();
-  body.in_body = true;
+  body.in_body = body.is_embedded = true;
   const arrays other;
   CHECK(outline(lowered(parallel(download(), other.download()), {}, body).graph) == "memcpy memcpy kernel");
   CHECK_ERROR(lowered(on_host([] {}), {}, body), usage_error, "cannot call the host inside");

@@ -43,7 +43,7 @@ __global__ void advance_discs(gas all, const double2* x, double2* next, int step
   for_each_index(all.space.discs, [&](int i) {
     double2 v = all.v[i];
     double2 p = x[i];
-    all.space.kick(v, i, all.neighbours[i], step, x, all.list);
+    all.space.kick(v, i, all.neighbours[i], hashed_noise(step, i), x, all.list);
     if (drift(p, v, all.listed_at[i]) > safe_drift_squared)
       all.is_stale[step + 1] = 1;
     all.v[i] = v;

@@ -1,5 +1,7 @@
 #include "programs/molecules/problem.hpp"
 
+#include <weft/dsl/function/random_stream.hpp>
+
 namespace bench::molecules {
 namespace {
 
@@ -22,7 +24,7 @@ std::vector<double2> lattice(int side) {
 }
 
 /// It makes new lists far more often than it needs to.
-auto distance_from_host_run(int side) {
+auto distance_from_host_run(int side, double2 (*noise)(int, int)) {
   const box space = box_for(side);
   std::vector<double2> x = lattice(side);
   std::vector<double2> v(x.size());
@@ -38,7 +40,7 @@ auto distance_from_host_run(int side) {
         neighbours[i] = space.link(i, x.data(), counts.data(), members.data(), list.data());
     }
     for (int i = 0; i < space.discs; ++i)
-      space.kick(v[i], i, neighbours[i], step, x.data(), list.data());
+      space.kick(v[i], i, neighbours[i], noise(step, i), x.data(), list.data());
     for (int i = 0; i < space.discs; ++i)
       drift(x[i], v[i], {});
   }
@@ -52,8 +54,14 @@ auto distance_from_host_run(int side) {
 
 } // namespace
 
-problem::problem(const input& given)
-    : iterated(given.size, lattice(given.size), distance_from_host_run(given.size), 1e-6),
+double2 drawn_noise(int step, int disc) {
+  weft::random_stream stream =
+      weft::detail::draws_input::assemble(noise_seed, static_cast<std::uint64_t>(step), disc);
+  return {.x = stream.uniform<double>(), .y = stream.uniform<double>()};
+}
+
+problem::problem(const input& given, double2 (*noise)(int step, int disc))
+    : iterated(given.size, lattice(given.size), distance_from_host_run(given.size, noise), 1e-6),
       space(box_for(size)) {}
 
 } // namespace bench::molecules

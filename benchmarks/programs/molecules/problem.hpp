@@ -22,6 +22,16 @@ __host__ __device__ inline double uniform(std::uint64_t key) {
   return static_cast<double>((key ^ key >> 31) >> 11) * 0x1p-53;
 }
 
+/// Two uniform numbers for a disc in one step.
+__host__ __device__ inline double2 hashed_noise(int step, int disc) {
+  const std::uint64_t key = static_cast<std::uint64_t>(step) << 32 | 2 * static_cast<std::uint64_t>(disc);
+  return {.x = uniform(key), .y = uniform(key + 1)};
+}
+
+/// The same as `draws` gives them, from a source with this seed.
+inline constexpr std::uint64_t noise_seed = 1;
+double2 drawn_noise(int step, int disc);
+
 __host__ __device__ inline double squared(double2 d) { return d.x * d.x + d.y * d.y; }
 
 /// A periodic square, with `cells` cells along a side.
@@ -63,7 +73,7 @@ struct box {
 
   /// Changes the velocity of disc `i` by its neighbours' repulsion, friction and noise.
   template <class Places, class List>
-  __host__ __device__ void kick(double2& v, int i, int neighbours, int step, Places x, List list) const {
+  __host__ __device__ void kick(double2& v, int i, int neighbours, double2 noise, Places x, List list) const {
     double2 force{};
     for (int m = 0; m < neighbours; ++m) {
       const double2 d = gap(x[i], x[list[m * discs + i]]);
@@ -74,9 +84,8 @@ struct box {
         force.y += strength * d.y;
       }
     }
-    const std::uint64_t key = static_cast<std::uint64_t>(step) << 32 | 2 * static_cast<std::uint64_t>(i);
-    v.x += dt * (force.x - v.x) + sqrt(24 * dt) * (uniform(key) - 0.5);
-    v.y += dt * (force.y - v.y) + sqrt(24 * dt) * (uniform(key + 1) - 0.5);
+    v.x += dt * (force.x - v.x) + sqrt(24 * dt) * (noise.x - 0.5);
+    v.y += dt * (force.y - v.y) + sqrt(24 * dt) * (noise.y - 0.5);
   }
 };
 
@@ -89,12 +98,14 @@ __host__ __device__ inline double drift(double2& p, double2 v, double2 listed_at
 
 /// Langevin dynamics of soft discs, which start at rest on a lattice. The state is their places.
 struct problem final : iterated<double2> {
-  explicit problem(const input& given);
+  explicit problem(const input& given, double2 (*noise)(int step, int disc) = hashed_noise);
 
   box space;
 };
 
 void measure_weft(trial& current, problem& solved);
+/// For a problem with `drawn_noise`.
+void measure_output(trial& current, problem& solved);
 void measure_captured(trial& current, problem& solved);
 
 } // namespace bench::molecules

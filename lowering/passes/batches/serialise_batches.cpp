@@ -31,6 +31,9 @@ std::optional<hindrance> why_in_turn(const ir& program, const node& whole, const
     return hindrance{.cause = "the options choose another form"};
   if (std::optional<hindrance> found = resident_survey(program).needs_of(whole).obstructed)
     return found;
+  if (any_node(batch.work, awaits_host))
+    return hindrance{.cause = "it calls the host",
+                     .remedy = "keep each problem's results in a buffer, and send that after the batch"};
   if (sets_shared_var(program, batch))
     return hindrance{.cause = "it sets a var that all problems share",
                      .remedy = "set an element of a buffer instead, or use updates(...) and an atomic"};

@@ -90,7 +90,7 @@ private:
     if (must_reside(program_, left))
       refuse(program_, left.statement,
              fmt::format("it is marked .resident(), but {}; {}", reason.cause, reason.remedy));
-    if (!left.is<loop_node>() || left.as<loop_node>()->switches_teams)
+    if (!left.is<loop_node>() || left.as<loop_node>()->switches_teams || awaits_host(left))
       return;
     add_note(program_, left.statement, "not resident: " + reason.cause);
     program_.statements[left.statement].not_resident = reason;
@@ -214,7 +214,7 @@ private:
     const team_shape team = resident_team(run.nodes, kind, most_blocks(kind, sharers), device_);
     const std::string note = fmt::format("resident in {}: {}", describe_team(team), comparison(run));
     for_each_node(run.nodes, [&](const node& inner) {
-      if (inner.is_construct())
+      if (inner.is_construct() && !awaits_host(inner))
         add_note(program_, inner.statement, note);
     });
     return region_of(std::move(run.nodes), region_form::resident, team);

@@ -15,7 +15,8 @@ std::optional<expr> elements_around(const memory_access& stored, const thread_ac
       continue;
     const bool lines_up = used.element_size == stored.element_size &&
                           used.begin % used.element_size == stored.begin % used.element_size;
-    if (other.by_leader || other.vectorised || !lines_up || (first && first != used.elements))
+    const bool has_strides = used.elements && used.elements->type() != word_type;
+    if (other.by_leader || other.vectorised || has_strides || !lines_up || (first && first != used.elements))
       return std::nullopt;
     first = used.elements;
   }

@@ -67,7 +67,8 @@ public:
     has_whole_warps_ = loop != nullptr && is_multiple(loop->extent, warp_width);
     constexpr std::array own_kinds{syntax_kind::batched, syntax_kind::copy, syntax_kind::fill,
                                    syntax_kind::flip};
-    is_own_ = !holder.is<evaluate_node>() && ranges::contains(own_kinds, source.kind);
+    is_own_ = !holder.is<evaluate_node>() &&
+              (ranges::contains(own_kinds, source.kind) || (source.native && !source.generated));
     is_trusted_ = is_own_ || (!holder.is<evaluate_node>() && source.declared);
     for (callee* function : functions) {
       examine_function(*function, *call);
@@ -258,7 +259,8 @@ private:
   statement_id owner_ = 0;
   /// Whether the call touches only what it declares, whatever its PTX shows.
   bool is_trusted_ = false;
-  /// Whether the function is that of `copy`, `fill` or `flip`, or resets a private array.
+  /// Whether the function is that of `copy`, `fill` or `flip`, resets a private array, or moves the arguments
+  /// of a native step.
   bool is_own_ = false;
   bool has_whole_warps_ = false;
   std::map<const function_type*, std::variant<const snippet*, missing_ptx>> snippets_;

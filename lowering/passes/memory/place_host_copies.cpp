@@ -14,8 +14,9 @@ void place(const ir& program, node& current, bool restricted) {
   if (current.is<host_node>()) {
     if (restricted)
       refuse(program, current.statement,
-             "CUDA cannot call the host inside a loop or branch; record what it needs in a buffer and "
-             "call it afterwards, or set host_drives in compile's options");
+             "an embedded workflow cannot call the host inside a loop or branch; record what it needs in a "
+             "buffer and "
+             "call it afterwards, or compile the workflow and launch it");
     return;
   }
   const std::vector<memory_access> memory = own_effects(current).memory;

@@ -89,11 +89,6 @@ TEST_CASE("an unguarded step sees its vars after a failure, and may take nothing
               usage_error, "argument 1 has to be worked out");
 }
 
-TEST_CASE("on_host is refused by name in a body" * uninstrumented()) {
-  CHECK_ERROR(static_cast<void>(compile(test_device(), repeat(2, on_host([] {}).named("log")))), usage_error,
-              "on_host \"log\": CUDA cannot call the host inside a loop or branch");
-}
-
 TEST_CASE("a host function that would wait for its own launch ends the run instead") {
   const var<int> total(test_device());
   const program waits =

@@ -61,6 +61,15 @@ namespace {
 #ifdef BATCH_WITHOUT_WORKFLOW
   static_cast<void>(batched(2, [](const var<index_t>& /*k*/) {}));
 #endif
+#ifdef FIVE_AXES
+  static_cast<void>(buffer<int>(cpu(), 1).shaped(1, 1, 1, 1, 1));
+#endif
+#ifdef SEND_TAKES_BACK
+  static_cast<void>(send_to_host(updates(buffer<int>(cpu(), 1)), [](span<int> /*all*/) {}));
+#endif
+#ifdef GRID_ON_HOST
+  static_cast<void>(on_host(reads(buffer<int>(cpu(), 1).shaped(1, 1)), [](span<const int> /*all*/) {}));
+#endif
 #ifdef BREAK_OUTSIDE_LOOP
   static_cast<void>(compile(cpu(), body >> break_if(key)));
 #endif

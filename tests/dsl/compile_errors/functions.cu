@@ -58,6 +58,20 @@ struct huge_table {
 #ifdef TILES_WRONG_FUNCTION
   static_cast<void>(flow(tiles(block::over(1), reads(a), [] WEFT_FN(block, span<int>) {})));
 #endif
+#ifdef OFFSET_FOR_EACH_AXIS
+  static_cast<void>(flow(sum(total, neighbours<1>(a.shaped(2, 2), boundary_rule::zero),
+                             [] WEFT_FN(neighbourhood<int, 2> at) { return at(1); })));
+#endif
+#ifdef WINDOW_BY_VALUE
+  static_cast<void>(flow(each(out(a.shaped(2, 2).window({0, 0}, {1, 1})), [] WEFT_FN(int) {})));
+#endif
+#ifdef SPAN_FOR_GRID
+  static_cast<void>(flow(once(reads(a.shaped(2, 2)), [] WEFT_FN(span<const int>) {})));
+#endif
+#ifdef TILES_DRAWS
+  static_cast<void>(
+      flow(tiles(block::over(1), draws(random_source(cpu(), 1)), [] WEFT_FN(block, random_stream) {})));
+#endif
 #ifdef TILES_ELEMENT_ARGUMENT
   static_cast<void>(flow(tiles(block::over(1), in(a), [] WEFT_FN(block, int) {})));
 #endif

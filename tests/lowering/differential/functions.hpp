@@ -131,6 +131,16 @@ struct advanced : portable {
   WEFT_FN word operator()(word& to, word s) const { return to = to * 9 + s; }
 };
 
+struct stencil : portable {
+  WEFT_FN void operator()(word& to, const neighbourhood<word, 2>& at, word s) const {
+    to = at(-1, 0) + 3 * at(0, 1) + 5 * at(1, -1) + s;
+  }
+};
+
+struct draw : portable {
+  WEFT_FN void operator()(word& to, random_stream stream, word s) const { to = to * 3 + stream.bits() + s; }
+};
+
 struct once_variable : portable {
   WEFT_FN void operator()(word& changed, word s) const { changed = changed * 13 + s; }
 };

@@ -39,6 +39,8 @@ struct scope {
   word passes = 0;
   bool may_break = false;
   bool in_batch = false;
+  /// Whether it may draw and send, which only one branch of a `parallel` does.
+  bool is_main_branch = true;
 };
 
 // Random numbers are drawn one to a statement or inside braces, where C++ fixes their order.
@@ -96,7 +98,8 @@ private:
     made_.has_slots = wanted_.device_addresses && chance(15);
     made_.launches = 1 + static_cast<int>(below(3));
 
-    weights_ = {8, 6, 3, 3, 4, 4, 2, 1, 2, 1, 4, 2, 2, 1, 1, 1, 6, 2, 1, 1, 1, 4, 4, 2, 2, 2, 3, 2, 3};
+    weights_ = {8, 6, 3, 3, 4, 4, 2, 1, 2, 1, 4, 2, 2, 1, 1, 1, 2,
+                2, 2, 1, 1, 6, 2, 1, 1, 1, 4, 4, 2, 2, 2, 3, 2, 3};
     for (word& weight : weights_)
       weight *= std::array<word, 5>{0, 0, 1, 1, 3}[below(5)];
     ++weights_[static_cast<std::size_t>(blend)];
@@ -237,7 +240,7 @@ private:
       device_count.reset();
     if (writes)
       step.target = make_window(here, one_of(here.arrays.writable), count, device_count);
-    if (step.kind != copy && step.kind != fill && step.kind != flip && step.kind != once_array) {
+    if (step.kind != copy && step.kind != fill && step.kind != flip && step.kind < draw) {
       step.columns = chance(15) ? 1 + below(3) : 0;
       step.count = device_count ? std::nullopt : make_extent(here, count / std::max(step.columns, word{1}));
       step.columns = step.count ? step.columns : 0;
@@ -283,6 +286,21 @@ private:
     return true;
   }
 
+  /// The grids are at the starts of their arrays.
+  bool add_grids(statement& step, const scope& here) {
+    if (here.arrays.writable.empty())
+      return false;
+    step.columns = 1 + below(std::min(made_.array_size, chance(50) ? word{4} : word{70}));
+    const word rows = size_ / step.columns;
+    step.count = chance(device_extents_) ? make_count(here, rows) : constant(rows);
+    const int written = one_of(here.arrays.writable);
+    const int read = one_of(here.arrays.readable);
+    step.target = {.array = written};
+    if (step.kind == stencil)
+      step.source = {.array = read};
+    return step.kind == patch || read != written;
+  }
+
   bool add_store(statement& step, const scope& here) {
     if (here.arrays.writable.empty())
       return false;
@@ -311,6 +329,9 @@ private:
     std::vector<scope> branches(2 + below(2), inside);
     for (const auto which : {&scope::arrays, &scope::variables, &scope::counts})
       divide(branches, which);
+    const std::size_t main = below(static_cast<word>(branches.size()));
+    for (std::size_t branch = 0; branch < branches.size(); ++branch)
+      branches[branch].is_main_branch = inside.is_main_branch && branch == main;
     for (const scope& branch : branches)
       made.bodies.push_back(make_body(branch, below(4)));
   }
@@ -323,7 +344,8 @@ private:
     made.value = {.a = make_operand(here)};
     made.count = make_passes(here, most);
     made.target = {.array = one_of(here.arrays.writable)};
-    scope inside{.depth = here.depth, .passes = here.passes / most, .in_batch = true};
+    scope inside{
+        .depth = here.depth, .passes = here.passes / most, .in_batch = true, .is_main_branch = false};
     if (made_.has_param)
       std::erase(inside.variables.writable, param_variable);
     made.bodies.push_back(make_body(inside, below(7)));
@@ -427,6 +449,14 @@ private:
     case sum_columns:
     case sum_segments:
       return add_groups(made, here);
+    case stencil:
+    case patch:
+      return add_grids(made, here);
+    case draw:
+    case send:
+      return here.is_main_branch && add_windows(made, here, made.kind == send, made.kind == draw);
+    case ask:
+      return add_windows(made, here, false, true);
     case assign:
       return add_assignment(made, here);
     case store:

@@ -2,6 +2,7 @@
 #include "lowering/differential/generator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <span>
 
@@ -12,6 +13,18 @@ using enum statement_kind;
 using words = std::span<word>;
 
 struct run_ended {};
+
+/// The first word of Philox4x32-10.
+word first_draw(std::uint64_t step, word element) {
+  std::array<std::uint64_t, 4> x{0, element, step & ~word{0}, step >> 32};
+  for (word round = 0; round < 10; ++round) {
+    const word low_key = static_cast<word>(random_seed) + round * 0x9E3779B9;
+    const word high_key = static_cast<word>(random_seed >> 32) + round * 0xBB67AE85;
+    x = {(x[2] * 0xCD9E8D57 >> 32) ^ x[1] ^ low_key, x[2] * 0xCD9E8D57 & ~word{0},
+         (x[0] * 0xD2511F53 >> 32) ^ x[3] ^ high_key, x[0] * 0xD2511F53 & ~word{0}};
+  }
+  return static_cast<word>(x[0]);
+}
 
 class interpreter {
 public:
@@ -214,6 +227,45 @@ private:
                       written(locate(step.target).subspan(first, groups - first)).begin());
   }
 
+  /// The rule at the edges goes by the number of columns: zero, clamped, or periodic.
+  void run_grid(const statement& step) {
+    const word s = evaluate(step.value);
+    const std::int64_t rows = evaluate(step.count.value_or(formula{}));
+    const std::int64_t columns = step.columns;
+    const words from = locate(step.source);
+    const words to = written(locate(step.target).first(rows * columns));
+    const auto at = [&](std::int64_t row, std::int64_t column) -> word {
+      if (columns % 3 == 2)
+        return from[(row + rows) % rows * columns + (column + columns) % columns];
+      const std::int64_t nearest = std::clamp<std::int64_t>(row, 0, rows - 1) * columns +
+                                   std::clamp<std::int64_t>(column, 0, columns - 1);
+      return columns % 3 == 1 || (row >= 0 && row < rows && column >= 0 && column < columns) ? from[nearest]
+                                                                                             : 0;
+    };
+    word in_patch = 0;
+    for (std::int64_t i = 0; i < rows * columns; ++i) {
+      const auto [row, column] = std::div(i, columns);
+      if (step.kind == stencil)
+        to[i] = at(row - 1, column) + 3 * at(row, column + 1) + 5 * at(row + 1, column - 1) + s;
+      else if (column > 0)
+        to[i] = to[i] * 7 + in_patch++ + s;
+    }
+  }
+
+  void run_draw_or_send(const statement& step) {
+    const word s = evaluate(step.value);
+    if (step.kind == send) {
+      const words from = locate(step.source);
+      memory_.heard = memory_.heard * 31 + s;
+      for (const word element : from)
+        memory_.heard = memory_.heard * 33 + element;
+      return;
+    }
+    for (word i = 0; word& element : written(locate(step.target)))
+      element = element * 3 + first_draw(memory_.draws, i++) + s;
+    ++memory_.draws;
+  }
+
   /// A problem starts from the program's first state. Its result stands for all that it ends with.
   void run_batch(const statement& problems) {
     const word count = evaluate(problems.count.value_or(formula{}));
@@ -254,7 +306,7 @@ private:
       changed = changed * 13 + s;
     } else if (step.kind == store && step.target && step.count) {
       written(words(&element(step.target->array, evaluate(*step.count)), 1))[0] = s;
-    } else if (step.kind == once_array) {
+    } else if (step.kind == once_array || step.kind == ask) {
       const words to = written(locate(step.target));
       if (!to.empty())
         to[s % to.size()] += to.back() + 1;
@@ -303,6 +355,7 @@ private:
     if (failures == 0)
       return;
     expected_.events.insert("failure in a parallel branch");
+    expected_.is_cut_short = true;
     for (std::size_t branch = 0; branch < failed.size(); ++branch)
       if (failures > 1 || !failed[branch])
         for (std::size_t entry = starts[branch]; entry < starts[branch + 1]; ++entry)
@@ -328,6 +381,10 @@ private:
         run_over_elements(next);
       } else if (next.kind <= sum_segments) {
         run_groups(next);
+      } else if (next.kind <= patch) {
+        run_grid(next);
+      } else if (next.kind <= send) {
+        run_draw_or_send(next);
       } else if (next.kind <= require) {
         run_single(next);
       } else if (next.kind == break_if) {

@@ -18,6 +18,8 @@ struct expectation {
   std::vector<expected_failure> failures;
   /// The words that a branch wrote which a failure beside it may have cut short.
   std::vector<cut<std::size_t>> unsettled;
+  /// Whether such a branch may also have drawn and sent less.
+  bool is_cut_short = false;
   /// For each named loop that was reached.
   std::map<std::string, std::int64_t> passes;
   /// What happened on the way, for the test to check its own coverage.

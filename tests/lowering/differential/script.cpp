@@ -97,11 +97,11 @@ bool uses_array(const statements& body, int array) {
 
 std::string name_of(statement_kind kind) {
   static constexpr std::array<const char*, statement_kinds> names{
-      "blend",          "stir",       "copy",        "fill",         "flip",   "gather",
-      "scatter",        "histogram",  "tally",       "checked",      "sum",    "maximum",
-      "sum_to_element", "sum_rows",   "sum_columns", "sum_segments", "assign", "store",
-      "once_variable",  "once_array", "require",     "break_if",     "when",   "match",
-      "parallel",       "batch",      "loop_while",  "do_while",     "repeat"};
+      "blend",       "stir",         "copy",          "fill",       "flip",     "gather",         "scatter",
+      "histogram",   "tally",        "checked",       "sum",        "maximum",  "sum_to_element", "sum_rows",
+      "sum_columns", "sum_segments", "stencil",       "patch",      "draw",     "send",           "ask",
+      "assign",      "store",        "once_variable", "once_array", "require",  "break_if",       "when",
+      "match",       "parallel",     "batch",         "loop_while", "do_while", "repeat"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -22,6 +22,8 @@ inline constexpr int no_variable = -1;
 inline constexpr int param_variable = 0;
 inline constexpr int slot_count = 2;
 
+inline constexpr std::uint64_t random_seed = 0x1234567800000007;
+
 struct operand {
   int variable = no_variable;
   word literal = 0;
@@ -91,6 +93,11 @@ enum class statement_kind : std::uint8_t {
   sum_rows,
   sum_columns,
   sum_segments,
+  stencil,
+  patch,
+  draw,
+  send,
+  ask,
   assign,
   store,
   once_variable,
@@ -126,7 +133,7 @@ struct statement {
   /// A step's `over`, the index of a `store`, or the count of a `repeat` or a `batch`.
   std::optional<formula> count{};
   /// If not zero, the step is `over(count, columns)`. For a sum into an array, it is also the number of
-  /// groups.
+  /// groups. A `stencil` and a `patch` have that shape instead.
   word columns = 0;
   std::optional<formula> up_to{};
   std::optional<formula> fail_after{};
@@ -162,6 +169,9 @@ struct script {
 struct state {
   /// The arrays, `stride()` apart, and then the variables.
   std::vector<word> words;
+  /// The counter of the random source, and a hash of all that has been sent to the host.
+  std::uint64_t draws = 0;
+  word heard = 0;
 
   std::size_t place_of(int variable) const { return words.size() - variable_count + variable; }
 };

@@ -263,6 +263,38 @@ flow grouped_step(const parts& step) {
          into(by_segment(results, starts), over(rows, groups));
 }
 
+flow grid_step(const parts& step) {
+  const index_t columns = step.source.columns;
+  const count_scalar rows = step.given.count(step.source.count.value_or(formula{}));
+  const auto shaped = [&](const array_ref<word>& whole) {
+    const std::optional<index_t> known = detail::known_index(*value_of(rows));
+    return (known ? whole.slice(0, *known * columns) : whole.slice(0, rows * columns)).shaped(rows, columns);
+  };
+  if (step.source.kind == kind::patch)
+    return step.named(each(inout(shaped(step.to()).window({0, 1}, {rows, columns - 1})), position,
+                           step.value(), functions::stir{}));
+  return step.named(each(out(shaped(step.to())),
+                         neighbours<1>(shaped(step.from()), static_cast<boundary_rule>(columns % 3)),
+                         step.value(), functions::stencil{}));
+}
+
+flow simulation_step(const parts& step) {
+  const workspace& place = step.given.place();
+  switch (step.source.kind) {
+  case kind::draw:
+    return step.named(each(inout(step.to()), draws(place.source()), step.value(), functions::draw{}));
+  case kind::send:
+    return step.named(send_to_host(reads(step.from()), step.value(),
+                                   [&place](span<const word> all, word s) { place.hear(all, s); }));
+  case kind::ask:
+    return step.named(on_host(updates(step.to()), step.value(), [](span<word> all, word s) {
+                        functions::once_array{}(all, s);
+                      }).declared());
+  default:
+    return grid_step(step);
+  }
+}
+
 flow single_step(const parts& step) {
   const statement& source = step.source;
   const formula index = source.count.value_or(formula{});
@@ -333,8 +365,10 @@ flow translate_statement(const statement& source, const arguments& given) {
     return translate_batch(made);
   for (const statements& body : source.bodies)
     made.bodies.push_back(translate_body(body, given));
-  if (source.kind < kind::assign)
+  if (source.kind < kind::stencil)
     return source.kind <= kind::maximum ? element_step(made) : grouped_step(made);
+  if (source.kind < kind::assign)
+    return simulation_step(made);
   return source.kind < kind::require ? single_step(made) : construct(made);
 }
 

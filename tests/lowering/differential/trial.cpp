@@ -42,8 +42,10 @@ std::string compare_ending(const std::function<run_report()>& launch, const expe
 }
 
 std::string compare_memory(const script& source, const state& found, const state& wanted) {
+  if (found.draws != wanted.draws)
+    return std::to_string(found.draws) + " steps have drawn instead of " + std::to_string(wanted.draws);
   if (found.words == wanted.words)
-    return {};
+    return found.heard == wanted.heard ? "" : "the host has been sent something else";
   const auto [left, right] = std::ranges::mismatch(found.words, wanted.words);
   const auto at = static_cast<std::size_t>(left - found.words.begin());
   const std::string place = at >= found.place_of(0) ? "v" + std::to_string(at - found.place_of(0))
@@ -68,6 +70,10 @@ void compare_launches(const script& source, workspace& place, const compiler& bu
     const state found = place.read(source);
     for (const auto& [offset, count] : expected.unsettled)
       std::copy_n(&found.words[offset], count, &wanted.words[offset]);
+    if (expected.is_cut_short) {
+      wanted.draws = found.draws;
+      wanted.heard = found.heard;
+    }
     if (difference.empty())
       difference = compare_memory(source, found, wanted);
     if (!difference.empty()) {

@@ -15,7 +15,7 @@ std::size_t words_on_device(const script& program) {
 
 workspace::workspace(device owner)
     : owner_(owner), pool_(owner, 1), pinned_(owner, script{.array_size = largest_pinned_array}.stride()),
-      links_(owner, array_count) {
+      links_(owner, array_count), source_(owner, random_seed) {
   for (int number = 0; number < word_variables; ++number)
     variables_.emplace_back(owner);
   for (int number = word_variables; number < variable_count; ++number)
@@ -30,6 +30,8 @@ void workspace::load(const script& program, const state& memory) {
   for (int number = 0; number < array_count; ++number)
     addresses[number] = address(program, number);
   links_.copy_from(addresses);
+  source_.set_state({.seed = random_seed, .counter = memory.draws});
+  heard_ = memory.heard;
   slots_.clear();
   for (int number = 0; program.has_slots && number < slot_count; ++number)
     slots_.emplace_back(program.array_size);
@@ -54,7 +56,15 @@ state workspace::read(const script& program) const {
   for (int number = word_variables; number < variable_count; ++number)
     memory.words[memory.place_of(number)] =
         static_cast<word>(std::min<std::uint64_t>(count(number).get(), ~word{0}));
+  memory.draws = source_.state().counter;
+  memory.heard = heard_;
   return memory;
+}
+
+void workspace::hear(span<const word> all, word scalar) const {
+  heard_ = heard_ * 31 + scalar;
+  for (const word element : all)
+    heard_ = heard_ * 33 + element;
 }
 
 run_report workspace::run(const script& source, const program& compiled) const {

@@ -22,6 +22,9 @@ public:
 
   array_ref<word> array(const script& program, int number) const;
   const param<word>& parameter() const { return parameter_; }
+  const random_source& source() const { return source_; }
+  /// Takes what a program sends.
+  void hear(span<const word> all, word scalar) const;
   word* address(const script& program, int number) const;
   /// Device memory that holds that address.
   word* const* link(int number) const { return links_.data() + number; }
@@ -39,6 +42,8 @@ private:
   std::vector<var<index_t>> counts_;
   param<word> parameter_;
   std::vector<slot<word>> slots_;
+  random_source source_;
+  mutable word heard_ = 0;
 };
 
 } // namespace weft::differential

@@ -130,7 +130,8 @@ auto make_histogram(const Samples& samples, const Counts& counts, std::source_lo
                     const Arguments&... arguments) {
   return detail::make_algorithm<
       histogram_step<typename Samples::value_type, typename Counts::value_type, Rule>>(
-      false, {}, location, weft::reads(samples, location), weft::writes(counts, location), arguments...);
+      false, {}, location, weft::reads(weft::view(samples), location),
+      weft::writes(weft::view(counts), location), arguments...);
 }
 
 } // namespace detail

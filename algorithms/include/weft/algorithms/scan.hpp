@@ -113,8 +113,8 @@ auto make_scan(const Source& source, const Target& target, const Combine& combin
                std::source_location location, const Initial&... initial) {
   using runner =
       scan_step<typename Source::value_type, typename Target::value_type, Combine, sizeof...(Initial) != 0>;
-  const auto terms = weft::reads(source, location);
-  const auto totals = weft::writes(target, location);
+  const auto terms = weft::reads(weft::view(source), location);
+  const auto totals = weft::writes(weft::view(target), location);
   using conversion = element_conversion<typename Source::value_type, typename Target::value_type>;
   const native_expression recorded = detail::make_algorithm<runner>(
       conversion::can_fail || !is_fixed(terms.content) || !is_fixed(totals.content),

@@ -130,7 +130,8 @@ auto segmented_reduce(const Source& source, const Offsets& offsets, const Target
       detail::element_conversion<typename Source::value_type, typename Target::value_type>::message(
           "its offsets do not fit; give it one more offset than the target has elements, never decreasing, "
           "and from 0 to the source's size"),
-      location, weft::reads(source, location), weft::reads(offsets, location), weft::writes(target, location),
+      location, weft::reads(weft::view(source), location), weft::reads(weft::view(offsets), location),
+      weft::writes(weft::view(target), location),
       detail::function_argument<typename Target::value_type, typename Target::value_type>(combine),
       detail::to_argument(static_cast<const typename Target::value_type&>(identity)));
   const auto generated =

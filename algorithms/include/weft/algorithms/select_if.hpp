@@ -143,8 +143,8 @@ auto select_if(const Source& source, const Target& target, const var<Count>& cou
   static_assert(std::is_same_v<element, typename Target::value_type>,
                 "weft: select_if needs arrays of one element type; convert with each(in(a), out(b), f)");
   static_assert(sizeof(Count) >= sizeof(int), "weft: select_if counts in a var of at least 32 bits");
-  const auto candidates = weft::reads(source, location);
-  const auto kept = weft::writes(target, location);
+  const auto candidates = weft::reads(weft::view(source), location);
+  const auto kept = weft::writes(weft::view(target), location);
   const bool has_room = detail::is_fixed(kept.content) &&
                         detail::capacity_of(candidates.content) <= detail::capacity_of(kept.content);
   const detail::native_expression recorded =

@@ -135,7 +135,8 @@ auto sort(const Keys& keys, const Compare& compare = {},
   using key = typename Keys::value_type;
   auto order = detail::recognise_order<key>(compare);
   return detail::make_algorithm<detail::sort_step<key, detail::no_values, decltype(order)>>(
-      false, {}, location, weft::updates(keys, location), detail::function_argument<key, key>(order));
+      false, {}, location, weft::updates(weft::view(keys), location),
+      detail::function_argument<key, key>(order));
 }
 
 /// Sorts `keys` as `sort` does, and moves each of `values` with its key.
@@ -144,8 +145,8 @@ auto sort_by_key(const Keys& keys, const Values& values, const Compare& compare 
                  std::source_location location = std::source_location::current()) {
   using key = typename Keys::value_type;
   auto order = detail::recognise_order<key>(compare);
-  const auto sorted = weft::updates(keys, location);
-  const auto moved = weft::updates(values, location);
+  const auto sorted = weft::updates(weft::view(keys), location);
+  const auto moved = weft::updates(weft::view(values), location);
   return detail::make_algorithm<detail::sort_step<key, typename Values::value_type, decltype(order)>>(
       !detail::is_fixed(sorted.content) || !detail::is_fixed(moved.content),
       "the keys and the values differ in size; give it one value for each key", location, sorted, moved,

@@ -17,7 +17,8 @@ enum class branch_form : std::uint8_t { automatic, guarded, conditional };
 enum class host_control : std::uint8_t {
   /// Nothing: a launch is one graph launch.
   none,
-  /// Just the loops and branches whose bodies CUDA forbids, such as one with `on_host`.
+  /// Just the loops and branches whose bodies CUDA forbids, such as one that copies pageable memory, or has
+  /// an `on_host`.
   forbidden_bodies,
   /// Every node is launched by itself, for profilers and debuggers. `WEFT_HOST_DRIVEN=1` also chooses this.
   everything,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/algorithms/detail/recorder.hpp>
+#include <weft/dsl/data/view.hpp>
 #include <weft/dsl/function/inspection.hpp>
 #include <weft/dsl/steps/arguments.hpp>
 #include <weft/dsl/steps/native_expression.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/dsl/scalar/scalar.hpp>
+#include <weft/dsl/syntax/grid_value.hpp>
 
 #include <type_traits>
 #include <utility>
@@ -34,6 +35,9 @@ private:
 };
 
 } // namespace detail
+
+template <class T, int Rank>
+class shaped_ref;
 
 /// Any array of `T`, so that a function over arrays need not be a template. It keeps a buffer alive.
 template <class T>
@@ -69,6 +73,13 @@ public:
   array_ref slice(const Offset& offset, const Count& count) const {
     return array_ref(
         detail::slice_of(value_of(*this), detail::index_value(offset), detail::index_value(count)));
+  }
+
+  /// The same elements with up to four axes, row by row. The product of the extents has to be the size.
+  template <detail::integer_scalar... Extents>
+  shaped_ref<T, sizeof...(Extents)> shaped(const Extents&... extents) const {
+    return shaped_ref<T, sizeof...(Extents)>(
+        detail::shape_array(value_of(*this), {detail::index_value(extents)...}));
   }
 
   /// One element, as a scalar or as the target of `assign`.

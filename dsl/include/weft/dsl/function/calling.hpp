@@ -33,7 +33,8 @@ struct signature<Function, std::index_sequence<Index...>, Arguments...> {
   static constexpr bool fits = takes<Function, Arguments...>;
   static_assert(fits, "weft: the function does not fit the step's arguments; it must be const and take, in "
                       "order, T for in and scalars, T& for out and inout, span<const T> for reads, span<T> "
-                      "for writes and updates, index_t for position, and nothing for over");
+                      "for writes and updates (an mdspan if the array has axes), index_t for position, "
+                      "neighbourhood<T, axes> for neighbours, random_stream for draws, and nothing for over");
   static_assert(!fits || !(loses_output<Index, Arguments>() || ...),
                 "weft: the function takes an out, inout or updates argument by value or const reference, so "
                 "what it writes would be lost; take it as T&");

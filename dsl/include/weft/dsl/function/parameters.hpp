@@ -36,6 +36,20 @@ struct at_any {};
 template <class Parameter>
 struct binding;
 
+template <class... Parameters>
+struct parameter_list {
+  template <template <class...> class Operation, class... Leading>
+  using bound = Operation<Leading..., Parameters...>;
+};
+
+template <class... Left, class... Right>
+parameter_list<Left..., Right...> operator+(parameter_list<Left...>, parameter_list<Right...>);
+
+/// A parameter that has several operands. It lists their parameters as `parts`, and has a function
+/// `assemble`, which makes what the function gets of what those receive.
+template <class Parameter>
+concept composite = requires { typename Parameter::parts; };
+
 template <class T>
 WEFT_FN const T& receive(element_input<T>);
 template <class T>
@@ -56,6 +70,8 @@ WEFT_FN const failure_place& receive(misfit_input);
 WEFT_FN const tile_place& receive(tile_input);
 template <class Parameter>
 WEFT_FN const binding<Parameter>& receive(at_any<Parameter>);
+template <composite Parameter>
+WEFT_FN typename Parameter::assembled receive(Parameter);
 
 template <class Parameter>
 using received = decltype(detail::receive(Parameter{}));

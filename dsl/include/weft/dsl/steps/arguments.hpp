@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/dsl/data/array.hpp>
+#include <weft/dsl/data/grid.hpp>
 #include <weft/dsl/data/var.hpp>
 #include <weft/dsl/scalar/scalar.hpp>
 #include <weft/dsl/syntax/syntax.hpp>
@@ -25,7 +25,9 @@ struct coordinate {};
 template <class Parameter, class T>
 typed_argument<Parameter> array_argument(const array_ref<T>& source, access use,
                                          std::source_location location) {
-  return {make_argument(value_of(source), use, location)};
+  typed_argument<Parameter> made{make_argument(value_of(source), use, location)};
+  made.content.alignment = alignof(T);
+  return made;
 }
 
 template <class Parameter, class T>
@@ -37,6 +39,7 @@ auto written_argument(const array_ref<T>& source, access use, std::source_locati
 
 argument_syntax make_extent(value_ptr rows, value_ptr columns, std::source_location location);
 argument_syntax make_coordinate(argument_syntax::role kind);
+argument_syntax with_role(argument_syntax given, argument_syntax::role kind, value_ptr setting);
 argument_syntax make_failure(std::string_view message, std::source_location location);
 
 template <class Parameter>
@@ -53,10 +56,10 @@ typed_argument<Parameter> to_argument(const coordinate<Parameter>& /*given*/) {
 
 template <class S>
 auto to_argument(const S& given) {
-  static_assert(!array_like<S>,
+  static_assert(!has_elements<S>,
                 "weft: say how the step uses this array: in, out or inout for its own element, "
                 "or reads, writes or updates for all of it");
-  static_assert(array_like<S> || scalar_like<S>,
+  static_assert(has_elements<S> || scalar_like<S>,
                 "weft: a step's argument is a scalar, position, over(...), or an array under in, out, inout, "
                 "reads, writes or updates; the function comes last");
   return typed_argument<scalar_input<type_of<S>>>{make_argument(value_as<type_of<S>>(given))};

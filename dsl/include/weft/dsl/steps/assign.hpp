@@ -54,7 +54,7 @@ detail::step assign(const detail::element<T>& target, const Source& source,
 template <class... Arguments>
 auto once(const Arguments&... arguments) {
   auto call = detail::parse_call(arguments...);
-  static_assert(!detail::needs_element<typename decltype(call)::parameters>,
+  static_assert(!detail::needs_element<typename decltype(call)::written>,
                 "weft: once has no element or position; pass arrays with reads, writes or updates");
   return detail::call_step<detail::single_call>(detail::syntax_kind::once, std::move(call));
 }

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <weft/dsl/function/composite.hpp>
 #include <weft/dsl/function/narrowing.hpp>
-#include <weft/dsl/steps/arguments.hpp>
+#include <weft/dsl/steps/grid_arguments.hpp>
 #include <weft/dsl/syntax/expression.hpp>
 
 #include <boost/hana/at.hpp>
@@ -12,32 +13,29 @@
 // Steps are written `step(arguments..., function)`. This takes such a list apart.
 namespace weft::detail {
 
-template <class... Parameters>
-struct parameter_list {
-  template <template <class...> class Operation, class... Leading>
-  using bound = Operation<Leading..., Parameters...>;
-};
-
-template <class... Left, class... Right>
-parameter_list<Left..., Right...> operator+(parameter_list<Left...>, parameter_list<Right...>);
-
 template <class Parameter>
 using parameters_from =
     std::conditional_t<std::is_void_v<Parameter>, parameter_list<>, parameter_list<Parameter>>;
 
 /// A function and its arguments, the function first.
-template <class Function, class Parameters>
+template <class Function, class Parameters, class Written = Parameters>
 struct invocation {
   template <template <class...> class Operation, class... Leading>
   using operation = typename Parameters::template bound<Operation, Leading..., Function>;
   using function = Function;
   using parameters = Parameters;
+  /// Those of the user's function, which `Function` wraps if any is `composite`.
+  using written = Written;
 
   argument_list arguments;
+
+  const Function& closure() const {
+    return *static_cast<const Function*>(arguments.all.front().content.source->bytes.get());
+  }
 };
 
 template <class A>
-inline constexpr bool is_argument = device_scalar<A> || array_like<A> || std::is_arithmetic_v<A>;
+inline constexpr bool is_argument = device_scalar<A> || has_elements<A> || std::is_arithmetic_v<A>;
 template <class Parameter>
 inline constexpr bool is_argument<typed_argument<Parameter>> = true;
 template <class Parameter>
@@ -56,7 +54,10 @@ auto make_invocation(const Function& function, const Arguments&... arguments) {
   static_assert(is_argument<Function> || std::is_class_v<Function>,
                 "weft: a function's address means nothing on the device; wrap the call in a WEFT_FN lambda");
   using parameters = decltype((parameter_list<>{} + ... + parameters_from<typename Arguments::parameter>{}));
-  invocation<Function, parameters> made{argument_list(constant(function), {&arguments.content...})};
+  using parts = typename parameters::template bound<parts_list>::type;
+  using wrapped = std::conditional_t<std::is_same_v<parts, parameters>, Function,
+                                     assembling<Function, parameters, parts>>;
+  invocation<wrapped, parts, parameters> made{argument_list(constant(function), {&arguments.content...})};
   detail::note_narrowings<Function>(made.arguments, parameters{});
   return made;
 }

@@ -15,7 +15,8 @@ class captured_step final : public frozen_step {
   static_assert(
       std::invocable<const Function&, cudaStream_t, const typename frozen<Parameters>::type&...>,
       "weft: the function does not fit capture's arguments; it must be const and take a cudaStream_t, then "
-      "const T* for reads, T* for writes and updates, void* for scratch, and T for a literal");
+      "const T* for reads and for a param or other device scalar, T* for writes and updates, void* for "
+      "scratch, and T for a literal");
 
 public:
   explicit captured_step(Function function)
@@ -54,13 +55,11 @@ struct make_capture {
 
 /// `capture(arguments..., f)` is the work that the host function `f(stream, ...)` enqueues: cuBLAS, CUB,
 /// NCCL. `compile` calls `f`, maybe more than once, and no launch does. It receives device pointers,
-/// `scratch` and literals. The step is opaque unless it is marked `.declared()`, and runs only on a GPU.
+/// `scratch` and literals: a param or another device scalar arrives by address, and a slot as a copy. The
+/// step is opaque unless it is marked `.declared()`, and runs only on a GPU.
 template <class... Arguments>
 auto capture(const Arguments&... arguments) {
-  static_assert(!(detail::device_scalar<Arguments> || ...),
-                "weft: a captured call is recorded before a var has its value; pass its address with "
-                "reads(v) or updates(v)");
-  return detail::parse_with<detail::make_capture>(arguments...);
+  return detail::parse_with<detail::make_capture>(detail::by_address_if_late(arguments)...);
 }
 
 } // namespace weft

@@ -32,7 +32,7 @@ struct exchange {
 } // namespace detail
 
 /// Copies `source` to `target`, which has as many elements. Either may be host memory.
-template <array_like Source, array_like Target>
+template <detail::has_elements Source, detail::has_elements Target>
 auto copy(const Source& source, const Target& target,
           std::source_location location = std::source_location::current()) {
   using namespace detail;
@@ -43,7 +43,7 @@ auto copy(const Source& source, const Target& target,
 }
 
 /// Sets every element of `target` to the value of `source`.
-template <array_like Target, scalar_like Source>
+template <detail::has_elements Target, scalar_like Source>
 auto fill(const Target& target, const Source& source,
           std::source_location location = std::source_location::current()) {
   using namespace detail;
@@ -53,7 +53,7 @@ auto fill(const Target& target, const Source& source,
 }
 
 /// Exchanges the contents of two arrays of one size. Their addresses do not change.
-template <array_like First, array_like Second>
+template <detail::has_elements First, detail::has_elements Second>
 auto flip(const First& first, const Second& second,
           std::source_location location = std::source_location::current()) {
   using namespace detail;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/dsl/steps/arguments.hpp>
+#include <weft/dsl/steps/grid_arguments.hpp>
 #include <weft/dsl/syntax/native_step.hpp>
 
 #include <cstddef>
@@ -11,11 +11,23 @@ namespace weft {
 namespace detail {
 
 struct scratch_input {};
+/// A scalar that the launch or the device decides.
+template <class T>
+struct late_input {};
+
+/// Any other argument stays as it is.
+template <class A>
+decltype(auto) by_address_if_late(const A& given) {
+  if constexpr (device_scalar<A>)
+    return typed_argument<late_input<typename A::value_type>>{make_argument(value_of(given))};
+  else
+    return (given);
+}
 
 template <class Parameter>
 struct frozen {
-  static_assert(never<Parameter>, "weft: this step takes arrays, vars by address, literals and "
-                                  "scratch(bytes); it has no position, over(...) or may_fail(...)");
+  static_assert(never<Parameter>, "weft: this step takes arrays with no gaps, scalars and scratch(bytes); it "
+                                  "has no position, over(...), draws(...) or may_fail(...)");
 };
 
 template <class T>
@@ -32,6 +44,10 @@ template <class T>
 struct frozen<element_output<T>> : frozen<whole_array<T>> {};
 template <class T>
 struct frozen<element_input<T>> : frozen<whole_array<const T>> {};
+template <class T>
+struct frozen<late_input<T>> : frozen<whole_array<const T>> {};
+template <class T, int Rank, class Counts>
+struct frozen<whole_grid<T, Rank, false, Counts>> : frozen<whole_array<T>> {};
 template <>
 struct frozen<scratch_input> : frozen<whole_array<void>> {};
 
@@ -44,7 +60,7 @@ public:
   std::size_t prepare(const native_call& call, bool on_gpu) const override;
 
 protected:
-  /// The address of what each argument is passed as. Those of scratch point into `room`.
+  /// The address of what each argument is passed as. The pointers that `compile` makes are kept in `room`.
   std::vector<const void*> frozen_values(const native_call& call, std::vector<void*>& room) const;
 
 private:

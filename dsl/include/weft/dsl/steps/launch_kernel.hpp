@@ -33,6 +33,9 @@ inline constexpr bool is_typed_argument = false;
 template <class Parameter>
 inline constexpr bool is_typed_argument<typed_argument<Parameter>> = true;
 
+template <class T>
+void as_var(const var<T>&);
+
 /// `given` as the argument for a kernel's parameter of type `Wanted`.
 template <class Wanted, class A>
 auto kernel_argument(const A& given) {
@@ -47,15 +50,18 @@ auto kernel_argument(const A& given) {
                   "weft: an array or var does not fit the kernel's parameter; it must be a pointer to the "
                   "same element type, and to const for reads(...)");
     return given;
-  } else if constexpr (array_like<A> || requires { weft::updates(given); }) {
+  } else if constexpr (has_elements<A> || requires { detail::as_var(given); }) {
     if constexpr (std::is_const_v<std::remove_pointer_t<Wanted>> || !std::is_pointer_v<Wanted>)
       return detail::kernel_argument<Wanted>(weft::reads(given, {}));
     else
       return detail::kernel_argument<Wanted>(weft::updates(given, {}));
+  } else if constexpr (device_scalar<A>) {
+    static_assert(
+        std::is_pointer_v<Wanted>,
+        "weft: a kernel's arguments are fixed at compile; have it take this scalar as a pointer to const");
+    return detail::kernel_argument<Wanted>(detail::by_address_if_late(given));
   } else {
-    static_assert(!device_scalar<A>, "weft: a kernel's arguments are fixed at compile; assign(...) this "
-                                     "scalar to a var, and have the kernel take a pointer to it");
-    static_assert(device_scalar<A> || std::is_convertible_v<const A&, Wanted>,
+    static_assert(std::is_convertible_v<const A&, Wanted>,
                   "weft: an argument does not convert to the type of the kernel's parameter");
     return typed_argument<scalar_input<Wanted>>{make_argument(constant(without_loss<Wanted>(given)))};
   }
@@ -68,8 +74,9 @@ std::shared_ptr<const native_step> raw_kernel_step(const void* entry, const laun
 } // namespace detail
 
 /// Launches an existing `__global__` function. An array or a var goes to a pointer parameter, bare or under
-/// `reads`, `writes` or `updates`; anything else is converted and copied now. The step is opaque unless it
-/// is marked `.declared()`, and runs only on a GPU.
+/// `reads`, `writes` or `updates`. So does a slot, as a copy, and any other device scalar, to const. Anything
+/// else is converted and copied now. The step is opaque unless it is marked `.declared()`, and runs only on a
+/// GPU.
 template <class... Parameters, class... Arguments>
 auto launch_kernel(void (*function)(Parameters...), const launch_config& config,
                    const Arguments&... arguments) {

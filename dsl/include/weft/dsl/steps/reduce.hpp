@@ -57,8 +57,7 @@ step reduce_step(const Target& target, const Combine& combine, const typename Ta
     if constexpr (device_scalar<Target>) {
       return call_step<reduction, total, Combine>(syntax_kind::reduce, std::move(call), value_of(target));
     } else {
-      const auto& function = *boost::hana::at_c<sizeof...(Arguments) - 1>(
-          boost::hana::make_basic_tuple(std::addressof(arguments)...));
+      const auto& function = call.closure();
       return step(
           target.make_step(std::move(call.arguments), combine, function, typename given::parameters{}));
     }

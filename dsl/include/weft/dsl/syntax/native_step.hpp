@@ -85,6 +85,10 @@ struct native_traits {
   bool on_cpu = false;
   /// Whether it accepts operands that are `on_device`. If not, `compile` refuses them.
   bool takes_device_values = false;
+  /// Whether it accepts scalars that are `on_device`, and slots, whose elements are then copied to there.
+  bool takes_bindings = false;
+  /// For the form `host`: whether the launch may go on before the function is called.
+  bool sends = false;
   /// Whether its kernel calls `kernel_predicate::holds`.
   bool tests_predicate = false;
   /// Whether a written argument may overlap another.

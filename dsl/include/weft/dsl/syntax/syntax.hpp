@@ -2,6 +2,7 @@
 
 #include <weft/dsl/core/numbers.hpp>
 #include <weft/dsl/core/priority.hpp>
+#include <weft/dsl/syntax/grid_value.hpp>
 #include <weft/dsl/syntax/value.hpp>
 
 #include <initializer_list>
@@ -49,7 +50,7 @@ struct extent_syntax {
 
 /// What an argument contributes to its step.
 struct argument_syntax {
-  enum class role : std::uint8_t { operand, extent, position, row, column, failure };
+  enum class role : std::uint8_t { operand, extent, position, row, column, axis, failure, neighbours, draws };
 
   // Out of line, since a workflow makes many and the compiler would expand each.
   argument_syntax();
@@ -61,6 +62,13 @@ struct argument_syntax {
 
   role kind = role::operand;
   operand content;
+  /// The axes of `content`, if it has any.
+  grid_ptr grid;
+  /// The number of an `axis`, the rule of `neighbours`, or the seed of `draws`, whose `content` is its
+  /// counter.
+  value_ptr setting;
+  /// That of the elements of `content`.
+  std::size_t alignment = 1;
   /// If this is the function of a native step, its `inspection`.
   const function_type* inspected = nullptr;
   extent_syntax extent;

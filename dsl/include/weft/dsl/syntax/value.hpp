@@ -8,7 +8,9 @@
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 // Scalars and arrays as they were written. A handle's type says only what it holds, and its formula is a tree
@@ -46,6 +48,7 @@ enum class value_kind : std::uint8_t {
   element,   // an array, an index
   size,      // an array
   extents,   // a count for each axis, whose product has to fit an `index_t`
+  required,  // a value, and a `bool` that has to be true wherever that is used
 };
 
 struct value {
@@ -56,7 +59,8 @@ struct value {
   /// The most elements that an array can have.
   index_t capacity = 0;
 
-  /// A constant's object, the host's copy of a parameter, or the `batch_mark` of a problem's number.
+  /// A constant's object, the host's copy of a parameter, the `batch_mark` of a problem's number, or the
+  /// `std::string` that describes what is required.
   std::shared_ptr<void> bytes;
   /// A variable's memory, or the owner of a constant array's.
   storage_ptr memory;
@@ -126,6 +130,11 @@ value_ptr negation(const value_ptr& source);
 value_ptr as_passes(const value_ptr& count);
 value_ptr called(const function_type& function, std::initializer_list<value_ptr> operands,
                  std::span<const narrowing> narrowings = {});
+
+/// `source`. A step that uses it fails with `message` unless `holds`.
+value_ptr required(const value_ptr& source, const value_ptr& holds, std::string message);
+/// The value of an `index_t` that is a constant.
+std::optional<index_t> known_index(const value& number);
 
 /// Throws `usage_error` for a constant index that no size of the array allows.
 value_ptr element_of(const value_ptr& array, const value_ptr& index, data_type type);

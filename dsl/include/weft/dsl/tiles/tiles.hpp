@@ -45,6 +45,8 @@ auto to_tile_argument(const Given& given) {
   static_assert(!is_per_element<typename decltype(argument)::parameter>,
                 "weft: tiles has no single element; pass arrays with reads, writes or updates, and take "
                 "positions from the tile_block");
+  static_assert(!composite<typename decltype(argument)::parameter>,
+                "weft: tiles takes plain arrays, and no draws; pass an array with axes as u.flat()");
   if constexpr (is_argument<Given> && !std::is_arithmetic_v<Given>)
     return argument;
   else
