@@ -35,8 +35,10 @@ bool tests_predicate(const node& one) {
 
 bool can_speculate(const node& one) {
   const auto* const work = one.as<step_node>();
+  // In an iteration that the loop does not make, neither a register nor a slot's copy is set.
   return work != nullptr && !tests_predicate(one) &&
-         ranges::all_of(work->operands, [](const native_operand& given) { return is_constant(given.value); });
+         ranges::all_of(work->operands,
+                        [](const native_operand& given) { return given.value.as<object_expr>() != nullptr; });
 }
 
 bool may_run_in_vain(const ir& program, const node& one) {

@@ -22,7 +22,7 @@ constexpr std::size_t most_places = 256;
 
 /// Where the function finds one argument.
 struct message_part {
-  /// A constant, or an array that the function reaches in place.
+  /// A constant, or a pageable array, which the function reaches in place.
   value_ptr known{};
   /// That of a scalar, or of an array's elements.
   std::size_t offset = 0;
@@ -104,9 +104,10 @@ private:
       return;
     }
     array_use used = arrays_.add(given, parts_.size() + 1);
-    if (!sends_ && used.fixed() && used.place.memory.kind != memory_kind::device) {
+    if (!sends_ && used.fixed() && used.place.memory.kind == memory_kind::pageable) {
+      program_.calls_host_in_place = true;
       shared_.push_back(used.place.memory);
-      // No kernel reaches it, so it may be pageable.
+      // No kernel reaches it, so none is to be refused for it.
       shared_.back().kind = memory_kind::pinned;
       parts_.push_back({.known = used.source});
       return;

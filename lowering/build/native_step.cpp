@@ -55,7 +55,7 @@ private:
     const value_ptr& source = given.content.source;
     const expr built = values_.scalar(source, at_);
     check_scalar(values_, built, given.narrows, at_);
-    if (source->kind == value_kind::constant)
+    if (source->kind == value_kind::constant && !given.by_address)
       return {.value = held_by_host(source)};
     return {.value = built.as<register_expr>() != nullptr ? built : values_.keep(built, at_)};
   }

@@ -109,6 +109,9 @@ struct ir {
   std::vector<statement_id> counted_loops;
   std::vector<host_function> host_functions;
   std::vector<host_channel> channels;
+  /// Whether the function of a channel works on the user's own memory. It may still do so when the device has
+  /// been stopped.
+  bool calls_host_in_place = false;
   /// In the arena, the count of all their messages. Each step that calls the host has its access, and so they
   /// stay in order.
   std::optional<work_slot> tickets;

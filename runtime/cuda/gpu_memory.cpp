@@ -1,5 +1,6 @@
 #include "runtime/cuda/gpu_memory.hpp"
 
+#include "runtime/core/host_errors.hpp"
 #include "runtime/core/ordered_allocation.hpp"
 #include "runtime/cuda/event_completion.hpp"
 #include "runtime/cuda/gpu_target.hpp"
@@ -9,6 +10,7 @@
 #include <bit>
 #include <cstring>
 #include <string>
+#include <utility>
 
 namespace weft::detail {
 namespace {
@@ -98,6 +100,7 @@ gpu_memory::gpu_memory(int ordinal)
     : ordinal_(ordinal), has_pools_(device_attribute(cudaDevAttrMemoryPoolsSupported, ordinal) != 0) {}
 
 std::unique_ptr<allocation> gpu_memory::allocate(std::size_t bytes, memory_space space) {
+  release_put_off();
   return std::make_unique<device_allocation>(in_context(context_, [&] {
     if (space == memory_space::pinned)
       return block(shared_from_this(), std::memset(allocate_pinned(bytes), 0, bytes), bytes, space);
@@ -128,6 +131,13 @@ void* gpu_memory::allocate_pinned(std::size_t bytes) {
 }
 
 void gpu_memory::release(void* data, std::size_t bytes, memory_space space) noexcept try {
+  // A free may wait for the kernel that is waiting for this thread.
+  if (in_host_step) {
+    const std::scoped_lock lock(mutex_);
+    put_off_.push_back({.data = data, .bytes = bytes, .space = space});
+    return;
+  }
+  release_put_off();
   if (!context_.exists()) {
     known_memory& known = shared_memory_of_gpus();
     const std::scoped_lock lock(known.mutex);
@@ -144,6 +154,14 @@ void gpu_memory::release(void* data, std::size_t bytes, memory_space space) noex
     ignore_failure(cudaFreeHost(data));
   }
 } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): with no room for its address, it stays.
+}
+
+void gpu_memory::release_put_off() noexcept {
+  std::unique_lock lock(mutex_);
+  const std::vector<dropped_block> dropped = std::exchange(put_off_, {});
+  lock.unlock();
+  for (const auto& [data, bytes, space] : dropped)
+    release(data, bytes, space);
 }
 
 bool gpu_memory::keep_spare(void* data, std::size_t bytes) noexcept try {

@@ -28,8 +28,16 @@ private:
   class block;
   class device_allocation;
 
+  struct dropped_block {
+    void* data;
+    std::size_t bytes;
+    memory_space space;
+  };
+
   void* allocate_pinned(std::size_t bytes);
+  /// In a host function, it leaves the memory for the next call of this or of `allocate` from elsewhere.
   void release(void* data, std::size_t bytes, memory_space space) noexcept;
+  void release_put_off() noexcept;
   bool keep_spare(void* data, std::size_t bytes) noexcept;
 
   /// Copies after the calling thread's earlier work on the legacy stream and on its per-thread stream.
@@ -45,6 +53,7 @@ private:
   std::list<unique_stream> spare_streams_;
   /// Small pinned blocks that are free, by size.
   std::map<std::size_t, std::vector<void*>> spare_pinned_;
+  std::vector<dropped_block> put_off_;
 };
 
 } // namespace weft::detail

@@ -50,7 +50,9 @@ public:
     on_device->wait();
   }
 
-  cudaEvent_t event() const noexcept override { return on_device->event(); }
+  cudaEvent_t event() const noexcept override {
+    return reader_->works_in_place_ ? nullptr : on_device->event();
+  }
   bool is_lost() const noexcept override { return on_device->is_lost(); }
 
   void cancel() const { store_shared_word(record_.cancel_requested, std::uint32_t{1}); }
@@ -76,8 +78,9 @@ message_head& channel_reader::ring::message(std::uint64_t number) const {
                                           number % channel->places * channel->message_bytes);
 }
 
-channel_reader::channel_reader(std::span<const host_channel> channels, std::byte* staging) {
-  for (const host_channel& channel : channels)
+channel_reader::channel_reader(const ir& program, std::byte* staging)
+    : works_in_place_(program.calls_host_in_place) {
+  for (const host_channel& channel : program.channels)
     rings_.push_back({.channel = &channel, .start = staging + channel.offset});
   thread_ = std::thread([this] { read(); });
 }

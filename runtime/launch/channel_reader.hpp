@@ -11,8 +11,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <span>
 #include <thread>
+#include <vector>
 
 namespace weft::detail {
 
@@ -20,7 +20,7 @@ namespace weft::detail {
 /// never calls CUDA, and touches the program only while a launch is open.
 class channel_reader : public std::enable_shared_from_this<channel_reader> {
 public:
-  channel_reader(std::span<const host_channel> channels, std::byte* staging);
+  channel_reader(const ir& program, std::byte* staging);
   ~channel_reader();
 
   /// Calls `start` for the launch `number`. The end that it gives also waits for the launch's calls, and
@@ -50,6 +50,7 @@ private:
   /// For a launch that has ended on the device: whether all its calls have too. If so, it is closed.
   bool close_if_served(std::uint64_t number);
 
+  bool works_in_place_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable delivered_;

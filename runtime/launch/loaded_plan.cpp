@@ -10,8 +10,8 @@ loaded_plan::loaded_plan(device where, plan lowered, std::vector<assembled_kerne
       mailbox_(where, static_cast<index_t>(plan_.mailbox_size()), 1, memory_space::pinned) {
   arena_.initialise(program().arena.data(), program().arena.size());
   if (!program().channels.empty())
-    reader_ = std::make_shared<channel_reader>(program().channels, static_cast<std::byte*>(mailbox_.data()) +
-                                                                       plan_.staging_offset());
+    reader_ = std::make_shared<channel_reader>(program(), static_cast<std::byte*>(mailbox_.data()) +
+                                                              plan_.staging_offset());
 }
 
 graph_description loaded_plan::describe(const target& description) const {

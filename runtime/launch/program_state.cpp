@@ -28,11 +28,12 @@ std::shared_ptr<launch_state> program_state::launch(const launch_request& reques
   const stop_conditions stops(request);
   plan_.check_exists();
   bound_parameters bound = parameters_.resolve(request.bindings);
-  const auto launched = std::make_shared<launch_state>(launch_family{.loaded = plan_,
-                                                                     .fixed = parameters_.fixed_memory_used(),
-                                                                     .failures = failures_,
-                                                                     .uses_thread = executor_->uses_thread()},
-                                                       std::move(bound.memory));
+  const auto launched = std::make_shared<launch_state>(
+      launch_family{.loaded = plan_,
+                    .fixed = parameters_.fixed_memory_used(),
+                    .failures = failures_,
+                    .uses_thread = executor_->uses_thread() || program().calls_host_in_place},
+      std::move(bound.memory));
   std::shared_ptr<launch_state> handle = launch_state::handle_for(launched);
   completion_list after = earlier_work(request);
 

@@ -21,6 +21,26 @@ flow scale_and_double(const slot<int>& to, const slot<const int>& from, const pa
          capture(updates(to), reads(to), factor / factor, to.size(), doubles);
 }
 
+/// Unlike the CPU, it takes existing code. With only params and slots, a workflow belongs to no device.
+detail::target some_gpu() {
+  detail::target device = large_gpu();
+  device.ordinal = 0;
+  return device;
+}
+
+/// Checks that the first existing kernel gets the addresses of its operands.
+void check_pointers(const lowered& plan) {
+  const auto kernel =
+      std::ranges::find_if(plan.graph, [](const detail::graph_node& one) { return one.step != nullptr; });
+  REQUIRE(kernel != plan.graph.end());
+  for (std::size_t index = 0; index < 4; ++index) {
+    const void* passed = nullptr;
+    std::memcpy(static_cast<void*>(&passed), kernel->launch.parameters.at(index).data(), sizeof passed);
+    CHECK(passed != nullptr);
+    CHECK(passed == kernel->call.operands.at(index).on_device);
+  }
+}
+
 } // namespace
 
 TEST_CASE("launch_kernel and capture take params and slots" * gpu_only()) {
@@ -39,21 +59,22 @@ TEST_CASE("launch_kernel and capture take params and slots" * gpu_only()) {
 }
 
 TEST_CASE("existing code gets one copy of each slot, and only a written one is copied back" * cpu_only()) {
-  detail::target device = large_gpu();
-  device.ordinal = 0;
   const lowered plan(scale_and_double(slot<int>(64), slot<const int>(64), param<int>()),
-                     compile_options::unoptimised(), device);
+                     compile_options::unoptimised(), some_gpu());
   CHECK(plan.count<detail::parallel_loop>() == 3 + 2);
   CHECK(plan.explains("works on a copy of argument 2, which is a slot"));
-  const auto kernel =
-      std::ranges::find(plan.graph, cudaGraphNodeTypeKernel, [](const detail::graph_node& one) {
-        return one.step != nullptr ? one.parameters.type : cudaGraphNodeTypeEmpty;
-      });
-  REQUIRE(kernel != plan.graph.end());
-  for (std::size_t index = 0; index < 4; ++index) {
-    const void* passed = nullptr;
-    std::memcpy(static_cast<void*>(&passed), kernel->launch.parameters.at(index).data(), sizeof passed);
-    CHECK(passed != nullptr);
-    CHECK(passed == kernel->call.operands.at(index).on_device);
-  }
+  check_pointers(plan);
+}
+
+TEST_CASE("a scalar arrives by address even if it is a constant" * cpu_only()) {
+  const slot<int> all(64);
+  check_pointers(lowered(launch_kernel(add_scaled, {}, all, all, param<int>(), all.shaped(8, 8).extent(1)),
+                         {}, some_gpu()));
+}
+
+TEST_CASE("a step that works on a slot's copy never runs in vain" * cpu_only()) {
+  const slot<int> all(64);
+  const auto call = capture(updates(all), [](cudaStream_t, int*) {}).declared().speculative();
+  CHECK(lowered(repeat(param<int>(), call), {.loops = loop_form::unrolled}, some_gpu())
+            .explains("is a conditional node, since"));
 }

@@ -196,6 +196,27 @@ TEST_CASE("on_host in a loop sees each pass, and steers the next") {
   });
 }
 
+TEST_CASE("on_host follows pinned arrays through a flip") {
+  const pinned_buffer<int> now(test_device(), 50'000);
+  const pinned_buffer<int> next(test_device(), 50'000);
+  const auto add_one = each(out(next), in(now), [] WEFT_FN(int& to, int from) { to = from + 1; });
+  const auto triple = on_host(updates(now), [](span<int> all) { all[0] *= 3; }).declared();
+  under_each_setting(fill(now, 0) >> repeat(3, add_one >> flip(now, next) >> triple),
+                     [&](const program& ready) {
+                       ready.run();
+                       CHECK(now.to_host()[0] == 39);
+                     });
+}
+
+TEST_CASE("a function may drop a buffer while the device waits for it") {
+  std::vector<pinned_buffer<char>> frames;
+  for (int frame = 0; frame < 2; ++frame)
+    frames.emplace_back(test_device(), 4 << 20);
+  const program drops = compile(test_device(), repeat(2, on_host([&frames] { frames.pop_back(); })));
+  CHECK(drops.run(timeout(long_enough)).outcome == run_outcome::completed);
+  CHECK(frames.empty());
+}
+
 TEST_CASE("what on_host throws in a loop ends the run at that step") {
   const buffer<int> kept(test_device(), 1);
   const var<int> pass(test_device());

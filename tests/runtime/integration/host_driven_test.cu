@@ -70,7 +70,8 @@ TEST_CASE("the host drives only the loops whose bodies CUDA forbids" * uninstrum
       repeat(2, double_below(x, 100) >> each(inout(x), -120, add_amount{}) >> copy(x, view(last)) >>
                     on_host(x[0], [&seen](int value) { seen.push_back(value); }))
           .named("outer");
-  CHECK(refusal(work) == doctest::Contains("set host_drives"));
+  if (on_gpu())
+    CHECK(refusal(work) == doctest::Contains("set host_drives"));
   compile_options options = where_needed;
   options.loops = loop_form::conditional;
   const program driven = compile(test_device(), work, options);

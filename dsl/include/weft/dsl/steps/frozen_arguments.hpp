@@ -18,10 +18,13 @@ struct late_input {};
 /// Any other argument stays as it is.
 template <class A>
 decltype(auto) by_address_if_late(const A& given) {
-  if constexpr (device_scalar<A>)
-    return typed_argument<late_input<typename A::value_type>>{make_argument(value_of(given))};
-  else
+  if constexpr (device_scalar<A>) {
+    typed_argument<late_input<typename A::value_type>> made{make_argument(value_of(given))};
+    made.content.by_address = true;
+    return made;
+  } else {
     return (given);
+  }
 }
 
 template <class Parameter>

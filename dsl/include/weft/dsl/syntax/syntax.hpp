@@ -69,6 +69,8 @@ struct argument_syntax {
   value_ptr setting;
   /// That of the elements of `content`.
   std::size_t alignment = 1;
+  /// Whether a native step takes this scalar as an address on the device, even if it is a constant.
+  bool by_address = false;
   /// If this is the function of a native step, its `inspection`.
   const function_type* inspected = nullptr;
   extent_syntax extent;
