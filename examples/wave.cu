@@ -24,7 +24,7 @@ constexpr float speed = 0.5F;
 struct tank {
   int side;
 
-  WEFT_FN int wavelength() const { return side / 16; }
+  WEFT_FN index_t wavelength() const { return side / 16; }
 
   WEFT_FN bool is_wall(index_t row, index_t column) const {
     const index_t from_middle = row < side / 2 ? side / 2 - 1 - row : row - side / 2;

@@ -19,9 +19,11 @@ bool is_sum_of_steps(index_t wanted, step_limits::const_iterator next, index_t r
   const auto [stride, most] = *next;
   const index_t rest = reach - stride * most;
   for (index_t steps = std::min(most, wanted / stride); steps >= 0 && wanted - steps * stride <= rest;
-       --steps)
-    if (--tries_left < 0 || is_sum_of_steps(wanted - steps * stride, std::next(next), rest, tries_left))
+       --steps) {
+    --tries_left;
+    if (tries_left < 0 || is_sum_of_steps(wanted - steps * stride, std::next(next), rest, tries_left))
       return true;
+  }
   return false;
 }
 

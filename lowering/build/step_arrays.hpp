@@ -33,7 +33,7 @@ class step_arrays {
 public:
   step_arrays(value_builder& values, const insertion& at) : values_(values), at_(at) {}
 
-  const array_use& add(const argument_syntax& given, std::size_t ordinal);
+  const array_use& add(const argument_syntax& argument, std::size_t ordinal);
   const std::vector<array_use>& all() const { return arrays_; }
   std::vector<memory_access> memory() const;
 

@@ -18,7 +18,7 @@ flow scale_and_double(const slot<int>& to, const slot<const int>& from, const pa
     add_scaled<<<1, 64, 0, stream>>>(written, read, times, count);
   };
   return launch_kernel(add_scaled, {.block = 64}, to, from, factor, to.size()) >>
-         capture(updates(to), reads(to), factor / factor, to.size(), doubles);
+         capture(updates(to), reads(to), factor - (factor - 1), to.size(), doubles);
 }
 
 /// Unlike the CPU, it takes existing code. With only params and slots, a workflow belongs to no device.
@@ -53,7 +53,7 @@ TEST_CASE("launch_kernel and capture take params and slots" * gpu_only()) {
       ready.run(bind(to, target.slice(0, size)), bind(from, buffer<int>(gpu(), iota<int>(size))),
                 bind(factor, size + 1));
       CHECK(target.to_host() ==
-            tabulate<int>(size + 1, [&](index_t i) { return i < size ? 6 * (size + 1) * i : 0; }));
+            tabulate<int>(size + 1, [&](index_t i) { return i < size ? i * 6 * (size + 1) : 0; }));
     }
   });
 }

@@ -115,7 +115,7 @@ TEST_CASE("steps, passes and elements get independent numbers, which no option c
   const device dev = test_device();
   constexpr index_t size = 1001;
   const random_source source(dev, 0xABCDEF0123456789);
-  const buffer<word> all(dev, 3 * 2 * size);
+  const buffer<word> all(dev, index_t{3} * 2 * size);
   const var<index_t> pass(dev);
   const auto step = [&](int number) {
     return each(out(all.shaped(3, 2, size).row(pass).row(number)), draws(source), take_bits{});
@@ -200,7 +200,7 @@ TEST_CASE("uniform and integer draws keep to their ranges, are even, and have th
     const var<word> digest(dev);
     const auto draw = [] WEFT_FN(random_stream stream, keyed_sums<int> to) {
       constexpr index_t third = 0x3000'0000'0000'0000;
-      const float single = stream.uniform<float>();
+      const auto single = stream.uniform<float>();
       const double wide = stream.uniform(-3.0, 3.0);
       to.add(static_cast<int>(single * 6), 1);
       to.add(6 + static_cast<int>(wide + 3), 1);
@@ -243,8 +243,9 @@ TEST_CASE("numbers that would depend on the order of steps are refused") {
 TEST_CASE("steps that draw fuse, and keep their streams in registers" * cpu_only() * with_ptx()) {
   const random_source source(cpu(), 1);
   const buffer<float> x(cpu(), 100'000);
-  const auto kick = each(inout(x), draws(source),
-                         [] WEFT_FN(float& v, random_stream r) { v += r.normal<float>() * r.integer(1, 6); });
+  const auto kick = each(inout(x), draws(source), [] WEFT_FN(float& v, random_stream r) {
+    v += r.normal<float>() * static_cast<float>(r.integer(1, 6));
+  });
   const flow work = repeat(100, kick >> kick);
   CHECK(lowered(work).count<detail::parallel_loop>() == 1);
   CHECK(lowered(work).explains("1 array in registers"));

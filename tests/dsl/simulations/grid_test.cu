@@ -43,7 +43,7 @@ TEST_CASE("a shape gives a step its extent, its rows and its columns") {
 
 TEST_CASE("whole arrays arrive as mdspans, with up to four axes") {
   const device dev = test_device();
-  const auto source = buffer<int>(dev, iota<int>(2 * 3 * 4 * 5)).shaped(2, 3, 4, 5);
+  const auto source = buffer<int>(dev, iota<int>(index_t{2} * 3 * 4 * 5)).shaped(2, 3, 4, 5);
   const buffer<int> turned(dev, source.max_size());
   const buffer<int> corner(dev, 2);
   const flow work = each(out(turned.shaped(5, 4, 3, 2)), axis_position(0), axis_position(1), axis_position(2),

@@ -138,7 +138,7 @@ TEST_CASE("neighbours may be structs, and arguments of a reduction") {
 
 TEST_CASE("each problem of a batch has a grid of its own") {
   const device dev = test_device();
-  const std::vector<unsigned> start = iota<unsigned>(9 * 42);
+  const std::vector<unsigned> start = iota<unsigned>(index_t{9} * 42);
   const buffer<unsigned> all(dev, start);
   const flow work = batched(9, [&](const var<index_t>& problem) {
     const auto own = all.shaped(9, 6, 7).row(problem);

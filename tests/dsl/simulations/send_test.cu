@@ -210,6 +210,7 @@ TEST_CASE("on_host follows pinned arrays through a flip") {
 
 TEST_CASE("a function may drop a buffer while the device waits for it") {
   std::vector<pinned_buffer<char>> frames;
+  frames.reserve(2);
   for (int frame = 0; frame < 2; ++frame)
     frames.emplace_back(test_device(), 4 << 20);
   const program drops = compile(test_device(), repeat(2, on_host([&frames] { frames.pop_back(); })));

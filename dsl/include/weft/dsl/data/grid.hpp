@@ -50,11 +50,11 @@ public:
   template <integer_scalar Index>
   auto row(const Index& index) const {
     static_assert(Rank > 1, "weft: an array with one axis has no rows; take an element with b[i]");
-    grid_ptr part = row_of(*grid_, index_value(index));
+    const grid_ptr part = row_of(*grid_, index_value(index));
     if constexpr (Strided)
-      return strided_ref<T, Rank - 1>(std::move(part));
+      return strided_ref<T, Rank - 1>(part);
     else if constexpr (Rank > 2)
-      return shaped_ref<T, Rank - 1>(std::move(part));
+      return shaped_ref<T, Rank - 1>(part);
     else
       return array_ref<T>(part->elements);
   }
@@ -84,6 +84,7 @@ concept has_elements = array_like<A> || strided_like<A>;
 
 /// An array with axes whose elements lie row by row, with no gaps. It also serves as a plain array.
 template <class T, int Rank>
+// NOLINTNEXTLINE(misc-multiple-inheritance): the elements and the axes are independent parts.
 class shaped_ref : public array_ref<T>, public detail::with_axes<T, Rank, false> {
 public:
   explicit shaped_ref(const detail::grid_ptr& source)

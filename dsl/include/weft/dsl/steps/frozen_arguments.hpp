@@ -23,7 +23,7 @@ decltype(auto) by_address_if_late(const A& given) {
     made.content.by_address = true;
     return made;
   } else {
-    return (given);
+    return given;
   }
 }
 
