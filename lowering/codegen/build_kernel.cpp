@@ -39,8 +39,8 @@ public:
     } else {
       add_stoppable({content_.begin(), always}, [&] { check_stops(); });
       store_arrays();
-      // A late warp must not load what the leader is about to store.
-      if (out_.kernel().team.threads > warp_width && !in_memory({&done_.writes}).empty())
+      // A late thread must not load what the leader is about to store. Even a warp need not keep in step.
+      if (out_.kernel().team.threads > 1 && !in_memory({&done_.writes}).empty())
         out_.add(kir::sync{.among = kir::scope::block});
     }
     out_.jump_unless(out_.use(kir::leader), end_);

@@ -350,9 +350,11 @@ TEST_CASE_FIXTURE(arrays, "a write to what a reduction's operator reads waits fo
 }
 
 TEST_CASE("the threads of one block meet before their leader stores a var that they load") {
-  const arrays small(200);
-  const lowered made(each(inout(small.a), small.v, add_amount{}) >> assign(small.v, 5));
-  const std::string printed = detail::print_kernel(std::get<detail::kir::kernel>(made.plan.kernels.at(0)));
-  CHECK(printed.find("element_loop") < printed.find("sync block"));
-  CHECK(printed.find("sync block") < printed.find("/8 = "));
+  for (const index_t size : {2, 200}) {
+    const arrays small(size);
+    const lowered made(each(inout(small.a), small.v, add_amount{}) >> assign(small.v, 5));
+    const std::string printed = detail::print_kernel(std::get<detail::kir::kernel>(made.plan.kernels.at(0)));
+    CHECK(printed.find("element_loop") < printed.find("sync block"));
+    CHECK(printed.find("sync block") < printed.find("/8 = "));
+  }
 }

@@ -20,13 +20,20 @@ T unless_instrumented(T usual, T smaller) noexcept {
   return is_instrumented() ? smaller : usual;
 }
 
+/// A word in the name of a case's suite. With `doctest::test_suite`, a second one would replace the first.
+struct case_label {
+  const char* word;
+
+  void fill(doctest::detail::TestCase& labelled) const;
+};
+
 /// `TEST_CASE("..." * gpu_only())` leaves the case out of the CPU run, without counting it as skipped.
-inline doctest::test_suite gpu_only() noexcept { return {"gpu_only"}; }
+inline case_label gpu_only() noexcept { return {"gpu_only"}; }
 
 /// `TEST_CASE("..." * cpu_only())` leaves the case out of the GPU run, without counting it as skipped.
-inline doctest::test_suite cpu_only() noexcept { return {"cpu_only"}; }
+inline case_label cpu_only() noexcept { return {"cpu_only"}; }
 
 /// `TEST_CASE("..." * with_ptx())` leaves the case out of the run with WEFT_PASTE=0, in the same way.
-inline doctest::test_suite with_ptx() noexcept { return {"with_ptx"}; }
+inline case_label with_ptx() noexcept { return {"with_ptx"}; }
 
 } // namespace weft::testing

@@ -14,6 +14,6 @@ TEST_CASE("fails") {
 
 TEST_CASE("throws") { throw std::runtime_error("on purpose"); }
 
-TEST_CASE("needs a GPU" * weft::testing::gpu_only()) { CHECK(on_gpu()); }
+TEST_CASE("needs a GPU" * weft::testing::gpu_only() * weft::testing::with_ptx()) { CHECK(on_gpu()); }
 
 TEST_CASE("needs the CPU" * weft::testing::cpu_only()) { CHECK_FALSE(on_gpu()); }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,11 @@ bool weft::testing::is_instrumented() noexcept {
   return environment_variable("WEFT_TEST_INSTRUMENTED", "0") != "0";
 }
 
+void weft::testing::case_label::fill(doctest::detail::TestCase& labelled) const {
+  static std::set<std::string> suites;
+  labelled.m_test_suite = suites.insert(std::string(labelled.m_test_suite) + word).first->c_str();
+}
+
 int main(int argc, char** argv) {
   using namespace weft::testing;
   if (device_name() != "cpu" && device_name() != "gpu") {
@@ -53,9 +59,12 @@ int main(int argc, char** argv) {
   doctest::Context context;
   if (std::none_of(argv, argv + argc, chooses_reporter))
     context.setOption("reporters", tap_reporter_name);
-  context.addFilter("test-suite-exclude", (on_gpu() ? cpu_only() : gpu_only()).data);
+  const auto leave_out = [&](case_label label) {
+    context.addFilter("test-suite-exclude", (std::string("*") + label.word + "*").c_str());
+  };
+  leave_out(on_gpu() ? cpu_only() : gpu_only());
   if (environment_variable("WEFT_PASTE", "1") == "0")
-    context.addFilter("test-suite-exclude", with_ptx().data);
+    leave_out(with_ptx());
 
   const std::optional<std::string> reason = on_gpu() ? why_no_gpu() : std::nullopt;
   if (!reason) {
