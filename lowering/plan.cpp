@@ -80,6 +80,7 @@ std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, c
   run("form_kernels", true, form_kernels, device, options.fold_scalars);
   run("add_spill_slots", true, add_spill_slots);
   run("store_by_owners", options.fold_scalars, store_by_owners);
+  run("place_grids", options.arrays_on_chip, place_grids, device);
   run("place_arrays", options.arrays_on_chip, place_arrays, device);
   run("place_private_memory", true, place_private_memory, device, options.arrays_on_chip);
   run("place_sums", options.arrays_on_chip, place_sums, device);

@@ -93,6 +93,31 @@ std::size_t own_shared_bytes(const ir& program, const node& whole) {
 
 std::size_t shared_for_arrays(const target& device) { return device.shared_bytes / 4 * 3; }
 
+std::size_t shared_size_of(const chip_grid& grid, const region_node& region) {
+  return round_up(static_cast<std::size_t>(region.team.band + 2 * region.grids.halo) * grid.element_size,
+                  max_alignment);
+}
+
+std::size_t shared_size_of_grids(const region_node& region) {
+  std::size_t bytes = 0;
+  for (const chip_grid& grid : region.grids.all)
+    bytes += shared_size_of(grid, region);
+  return bytes;
+}
+
+bool allows_shared(const node& whole) {
+  bool allows = true;
+  for_each_node(whole, [&](const node& inner) {
+    visit_operands(inner, {.calls = [&](const function_call& call, statement_id /*owner*/) {
+                     allows = allows && !call.target.code->seen.needs_global;
+                   }});
+    if (const auto* const loop = inner.as<parallel_loop>())
+      for (const element_step& step : loop->steps)
+        allows = allows && !(step.reduces && step.reduces->combine.code->seen.needs_global);
+  });
+  return allows;
+}
+
 bool is_light(const node& root) {
   bool light = true;
   const auto judge = [&](const function_call& call, statement_id /*owner*/) {

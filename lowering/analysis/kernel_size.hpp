@@ -46,6 +46,13 @@ std::size_t own_shared_bytes(const ir& program, const node& whole);
 /// gathers go through.
 std::size_t shared_for_arrays(const target& device);
 
+/// What a block takes for its band of one grid with the halos, and for those of all.
+std::size_t shared_size_of(const chip_grid& grid, const region_node& region);
+std::size_t shared_size_of_grids(const region_node& region);
+
+/// Whether the functions of `whole` still work when their accesses are made generic.
+bool allows_shared(const node& whole);
+
 /// Whether every function in `root` is short and straight, so that a thread can take several elements at a
 /// time and do with 64 registers.
 bool is_light(const node& root);

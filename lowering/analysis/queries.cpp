@@ -13,6 +13,11 @@ bool reduces(const node& one) {
          ranges::any_of(loop->steps, [](const element_step& step) { return step.reduces.has_value(); });
 }
 
+bool is_sure_to_loop(const region_node& region) {
+  return ranges::any_of(region.content,
+                        [](const node& one) { return !one.predicate && holds<loop_node>(one); });
+}
+
 bool awaits_host(const node& one) {
   const auto* const loop = one.as<loop_node>();
   return loop != nullptr && loop->awaits_host;

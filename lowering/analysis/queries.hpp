@@ -44,6 +44,10 @@ bool reduces(const node& one);
 /// Whether it is the loop in which a step waits for the host.
 bool awaits_host(const node& one);
 
+/// Whether a kernel runs a loop whenever it runs. Otherwise loading arrays and storing them may be all that
+/// it does.
+bool is_sure_to_loop(const region_node& region);
+
 /// Whether it is or holds a branch or a loop that no kernel runs.
 bool has_conditional_node(const node& root);
 bool has_conditional_node(const body& nodes);

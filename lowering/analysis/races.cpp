@@ -39,6 +39,7 @@ thread_accesses thread_accesses_of(const node& root) {
     effects done = own_effects(inner);
     if (done.opaque)
       done.memory.push_back({.end = std::numeric_limits<std::uint64_t>::max(), .writes = true});
+    std::erase_if(done.memory, [](const memory_access& used) { return used.is_banded; });
     const auto* const loop = inner.as<parallel_loop>();
     for (memory_access& used : done.memory)
       all.push_back({.memory = std::move(used),

@@ -77,6 +77,7 @@ const array_use& step_arrays::add(const argument_syntax& argument, std::size_t o
   const bool by_element = given.use == access::in || given.use == access::out || given.use == access::inout;
   place.memory.writes = given.use != access::in && given.use != access::reads;
   place.memory.elements = by_element ? std::optional(place.data) : std::nullopt;
+  place.memory.stencil.reset();
   if (!by_element)
     place.memory.slice_bytes = 0;
   place.memory.is_aligned =
@@ -90,6 +91,17 @@ const array_use& step_arrays::add(const argument_syntax& argument, std::size_t o
   if (argument.grid)
     add_axes(added, *argument.grid);
   return added;
+}
+
+void step_arrays::add_stencil(stencil_shape shape) {
+  array_use& used = arrays_.back();
+  const std::optional<index_t> rows = known_index(used.extents.front());
+  const std::optional<index_t> size = known_index(used.place.size);
+  if (used.strides.empty() && size && rows && *rows > 0) {
+    shape.rows = *rows;
+    shape.row_size = *size / *rows;
+  }
+  used.place.memory.stencil = shape;
 }
 
 void step_arrays::add_axes(array_use& used, const grid_value& grid) const {

@@ -34,6 +34,8 @@ public:
   step_arrays(value_builder& values, const insertion& at) : values_(values), at_(at) {}
 
   const array_use& add(const argument_syntax& argument, std::size_t ordinal);
+  /// Marks the latest as that of a `neighbours`, and fills in its rows.
+  void add_stencil(stencil_shape shape);
   const std::vector<array_use>& all() const { return arrays_; }
   std::vector<memory_access> memory() const;
 

@@ -165,6 +165,7 @@ void step_call::add_operand(const argument_syntax& given, std::size_t ordinal) {
 
 /// The parts that follow the array, as `grid_parameters.hpp` lists them.
 void step_call::add_grid(const argument_syntax& given, const array_use& used) {
+  const std::size_t array_argument = call.arguments.size() - 1;
   call.arguments.insert(call.arguments.end(), used.extents.begin(), used.extents.end());
   call.arguments.insert(call.arguments.end(), used.strides.begin(), used.strides.end());
   if (!used.follows_extent)
@@ -181,6 +182,10 @@ void step_call::add_grid(const argument_syntax& given, const array_use& used) {
   call.arguments.push_back(index_constant(0));
   if (given.kind != role::neighbours)
     return;
+  // A stage calls the function for other positions than its own.
+  if (!step_.staging)
+    arrays_.add_stencil(
+        {.reach = given.reach, .array_argument = array_argument, .rule_argument = call.arguments.size()});
   call.arguments.push_back(constant_expr(given.setting));
   if (values_.device().checks_reach)
     add_failure(fmt::format(

@@ -3,6 +3,7 @@
 #include "lowering/analysis/effects.hpp"
 #include "lowering/analysis/kernel_size.hpp"
 #include "lowering/analysis/queries.hpp"
+#include "lowering/codegen/band_protocol.hpp"
 #include "lowering/codegen/batch_protocol.hpp"
 #include "lowering/codegen/element_loops.hpp"
 #include "lowering/codegen/launch_protocol.hpp"
@@ -95,6 +96,8 @@ private:
 
   void load_arrays() {
     kir::kernel& made = out_.kernel();
+    if (made.team.band != 0)
+      bands_.emplace(out_, *whole_.as<region_node>());
     for (const chip_array& array : whole_.as<region_node>()->on_chip) {
       made.on_chip.push_back({.array = array,
                               .base = out_.parameter(address_expr{.offset = array.begin}),
@@ -107,11 +110,15 @@ private:
   }
 
   void store_arrays() {
+    if (bands_)
+      bands_->store_bands();
     if (!out_.kernel().on_chip.empty())
       out_.add(kir::store_arrays{});
   }
 
   void store_live_outs() {
+    if (bands_)
+      bands_->store_mark();
     for (const register_id id : in_memory({&done_.writes}))
       out_.add(kir::store{.to = address_of(id), .value = out_.use(out_.register_for(id))});
     const bool begins = holds<begin_launch_node>(content_);
@@ -293,7 +300,10 @@ private:
   }
 
   void add(const parallel_loop& loop, const node& whole) {
+    const bool reads_bands = bands_ && bands_->prepare(loop);
     std::vector<kir::total> totals = add_element_loop(out_, whole, calls_);
+    if (reads_bands)
+      out_.add(kir::sync{.among = kir::scope::block});
     if (totals.empty())
       return;
     kir::kernel& made = out_.kernel();
@@ -374,6 +384,7 @@ private:
   kernel_writer out_;
   launch_protocol protocol_{out_, content_};
   std::optional<batch_protocol> batch_;
+  std::optional<band_protocol> bands_;
   kir::reg stopped_ = out_.new_register(kir::flag(false));
   kir::label_id end_ = out_.new_label();
   kir::label_id halt_ = 0;

@@ -25,8 +25,7 @@ int depth_of(const node& source, const kir::element_loop& loop, const team_shape
       team.threads * team.blocks_per_multiprocessor > 512 ? room_in_small_thread : 2 * room_in_small_thread;
   const index_t deepest =
       bytes * batch_depth > room || kernel_calls > usual_kernel.calls / 2 ? batch_depth / 2 : batch_depth;
-  const index_t share =
-      divide_up(source.as<parallel_loop>()->bounds.likely, index_t{team.blocks} * team.threads);
+  const index_t share = team.share_of(source.as<parallel_loop>()->bounds.likely);
   return static_cast<int>(std::clamp(share, index_t{1}, deepest));
 }
 

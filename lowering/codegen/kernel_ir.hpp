@@ -67,6 +67,11 @@ struct team_number {
   reg target;
 };
 
+/// Which of its team's blocks this is, as a word.
+struct block_number {
+  reg target;
+};
+
 /// Whether an `element_loop` that is not vectorised gives this thread the element at `position`.
 struct owns {
   reg target;
@@ -160,6 +165,31 @@ struct kept_array {
 struct load_arrays {};
 struct store_arrays {};
 
+/// The threads of a block share the work, and do not wait for each other. `unit` is 4 or 8, and divides the
+/// addresses and `bytes`.
+struct block_copy {
+  operand from;
+  operand to;
+  operand bytes;
+  std::size_t unit = 0;
+};
+
+/// The block posts the first and the last `bytes` of its band, and then waits for those of its neighbours and
+/// puts them before and after the band. Each word of a mailbox holds four bytes and `mark`, so it needs no
+/// fence. A block whose band is empty does nothing.
+struct trade_halos {
+  operand begin;
+  operand end;
+  std::size_t bytes = 0;
+  std::size_t unit = 0;
+  operand own_mailbox;
+  operand mailbox_before;
+  operand mailbox_after;
+  /// From a mailbox's part for the first bytes to that for the last.
+  std::size_t side_bytes = 0;
+  operand mark;
+};
+
 /// The whole block clears that part of the dynamic shared memory for the sums of an `adds`.
 struct clear_sums {
   std::size_t offset = 0;
@@ -188,7 +218,8 @@ struct loop_step {
 };
 
 /// Thread `t` of `n` takes the elements `t`, `t + n` and so on or, if `vectorised`, such groups of
-/// neighbours. Each `total` ends as the thread's own part.
+/// neighbours. If the team has bands, the threads of each block share its band in that way. Each `total` ends
+/// as the thread's own part.
 struct element_loop {
   operand extent;
   index_t most = 0;
@@ -244,10 +275,10 @@ struct set_condition {
   operand value;
 };
 
-using instruction =
-    std::variant<move, compute, locate, locate_dynamic, team_number, clear_sums, hand_on_sums, owns, load,
-                 store, load_arrays, store_arrays, atomic, read_clock, label, jump, call, element_loop, sync,
-                 all_reduce, write_partials, final_reduction, last_block, set_condition>;
+using instruction = std::variant<move, compute, locate, locate_dynamic, team_number, block_number, block_copy,
+                                 trade_halos, clear_sums, hand_on_sums, owns, load, store, load_arrays,
+                                 store_arrays, atomic, read_clock, label, jump, call, element_loop, sync,
+                                 all_reduce, write_partials, final_reduction, last_block, set_condition>;
 
 /// The parameters of a kernel that has a `set_condition` start with these, which the runtime fills in.
 struct condition_parameters {
@@ -271,8 +302,8 @@ struct kernel {
   std::vector<instruction> code;
   int label_count = 0;
   std::vector<kept_array> on_chip;
-  /// Those of the dynamic shared memory that arrays take, for each team of a block. Sums and tiles follow
-  /// them.
+  /// Those of the dynamic shared memory that grids and arrays take, for each team of a block. Sums and tiles
+  /// follow them.
   std::size_t kept_bytes = 0;
   std::size_t dynamic_shared_bytes = 0;
   /// Whether an address that it takes for one of global memory may be in shared memory.

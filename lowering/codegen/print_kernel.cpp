@@ -70,6 +70,17 @@ std::string line(const kir::locate_dynamic& one) {
   return fmt::format("k{} = locate shared+{}", one.target, one.offset);
 }
 std::string line(const kir::team_number& one) { return fmt::format("k{} = team_number", one.target); }
+std::string line(const kir::block_number& one) { return fmt::format("k{} = block_number", one.target); }
+std::string line(const kir::block_copy& one) {
+  return fmt::format("block_copy {} to {}, {} bytes by {}", text(one.from), text(one.to), text(one.bytes),
+                     one.unit);
+}
+std::string line(const kir::trade_halos& one) {
+  return fmt::format(
+      "trade_halos of {} to {}, {} bytes by {}, from {} to {} and {} with sides of {}, marked {}",
+      text(one.begin), text(one.end), one.bytes, one.unit, text(one.own_mailbox), text(one.mailbox_before),
+      text(one.mailbox_after), one.side_bytes, text(one.mark));
+}
 std::string line(const kir::clear_sums& one) {
   return fmt::format("clear_sums shared+{}, {} bytes", one.offset, one.bytes);
 }

@@ -5,6 +5,7 @@
 
 #include <weft/dsl/syntax/function_type.hpp>
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <variant>
@@ -38,6 +39,19 @@ enum class access_source : std::uint8_t {
   possible,
 };
 
+/// What a `neighbours` reads. A row is all that has one index on the first axis.
+struct stencil_shape {
+  /// Both are zero if the grid has gaps, or the device decides its shape.
+  index_t rows = 0;
+  index_t row_size = 0;
+  index_t reach = 0;
+  /// Where the array and the rule are among the arguments of its call.
+  std::size_t array_argument = 0;
+  std::size_t rule_argument = 0;
+
+  friend bool operator==(const stencil_shape&, const stencil_shape&) = default;
+};
+
 struct memory_access {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
@@ -53,6 +67,9 @@ struct memory_access {
   /// If not zero, the elements are those of a slice of this many bytes, which starts a multiple of that after
   /// `begin`. So two such slices are either the same or apart.
   std::uint64_t slice_bytes = 0;
+  std::optional<stencil_shape> stencil = std::nullopt;
+  /// Whether it goes to a block's own copy of a `chip_grid`, and so needs no `sync_node`.
+  bool is_banded = false;
 
   friend bool operator==(const memory_access&, const memory_access&) = default;
 };
@@ -371,13 +388,23 @@ struct team_shape {
   /// other.
   int copies = 0;
 
+  /// If not zero, block `b` has the `band` positions from `b * band` on. Otherwise the blocks take `threads`
+  /// positions each in turn.
+  index_t band = 0;
+
   /// A team of one thread shares its block with others.
   int teams_in_block() const { return threads == 1 && copies != 0 ? 2 * warp_width : 1; }
   int block_threads() const { return threads * teams_in_block(); }
   int kernel_blocks() const { return copies != 0 ? copies * blocks / teams_in_block() : blocks; }
 
+  /// How many positions in a row one block has.
+  index_t run_length() const { return band != 0 ? band : threads; }
+  /// From one position of a thread to its next.
+  index_t stride() const { return band != 0 ? threads : index_t{blocks} * threads; }
   /// The most of `elements` that a thread has.
-  index_t share_of(index_t elements) const { return divide_up(elements, index_t{blocks} * threads); }
+  index_t share_of(index_t elements) const {
+    return divide_up(band != 0 ? std::min(elements, band) : elements, stride());
+  }
 
   friend bool operator==(const team_shape&, const team_shape&) = default;
 };
@@ -409,6 +436,20 @@ struct chip_array {
   bool is_private = false;
 };
 
+/// An array of which each block keeps its band in shared memory, for a whole kernel.
+struct chip_grid {
+  std::uint64_t begin = 0;
+  std::size_t element_size = 0;
+};
+
+struct banded_grids {
+  std::vector<chip_grid> all{};
+  /// The elements of each.
+  index_t size = 0;
+  /// Those of its neighbours that a block has room for on either side of its band.
+  index_t halo = 0;
+};
+
 /// What each team of a batch has for its private memory.
 struct team_memory {
   std::size_t shared_bytes = 0;
@@ -424,6 +465,7 @@ struct region_node {
   region_form form = region_form::plain;
   team_shape team{};
   std::vector<chip_array> on_chip{};
+  banded_grids grids{};
   team_memory own{};
   /// An index into `plan::kernels`.
   std::size_t kernel = 0;

@@ -92,12 +92,27 @@ private:
   std::string text(const memory_access& used) {
     const std::string start = name_address(used.begin, used.end - used.begin);
     return fmt::format(
-        "{}{}{} {} of {} bytes{}{}{}{}", used.writes ? "writes" : "reads",
+        "{}{}{} {} of {} bytes{}{}{}{}{}{}", used.writes ? "writes" : "reads",
         word_for(used.kind, std::array{"", " pinned", " pageable", " foreign"}),
         word_for(used.source, std::array{"", " pointer", " allocation", " possibly"}), start,
         used.end - used.begin, used.element_size != 0 ? fmt::format(" by {}", used.element_size) : "",
         used.elements ? " own of " + text(*used.elements) : "", flag(used.is_aligned, " aligned"),
-        used.slice_bytes != 0 ? fmt::format(" in slices of {}", used.slice_bytes) : "");
+        used.slice_bytes != 0 ? fmt::format(" in slices of {}", used.slice_bytes) : "",
+        used.stencil ? text(*used.stencil) : "", flag(used.is_banded, " banded"));
+  }
+
+  static std::string text(const stencil_shape& shape) {
+    return fmt::format(" as {} rows of {} with reach {} in arguments {} and {}", shape.rows, shape.row_size,
+                       shape.reach, shape.array_argument, shape.rule_argument);
+  }
+
+  std::string text(const banded_grids& grids) {
+    std::string words;
+    for (const chip_grid& one : grids.all)
+      words += fmt::format(" bands {} of {} by {} with halos of {}",
+                           name_address(one.begin, static_cast<std::uint64_t>(grids.size) * one.element_size),
+                           grids.size, one.element_size, grids.halo);
+    return words;
   }
 
   std::string text(const chip_array& kept) {
@@ -246,9 +261,9 @@ private:
 
   std::string form(const region_node& one) {
     return fmt::format(
-        "region {} {} kernel {}{}{}",
+        "region {} {} kernel {}{}{}{}",
         word_for(one.form, std::array{"plain", "resident", "precompiled", "batch"}), print_team(one.team),
-        one.kernel, one.on_chip.empty() ? "" : fmt::format(" keeps [{}]", list(one.on_chip)),
+        one.kernel, one.on_chip.empty() ? "" : fmt::format(" keeps [{}]", list(one.on_chip)), text(one.grids),
         one.form != region_form::batch
             ? ""
             : fmt::format(" each with {} shared and {} of scratch from {}", one.own.shared_bytes,
@@ -320,10 +335,11 @@ std::string print_number(data_type type, std::uint64_t bits) {
 }
 
 std::string print_team(const team_shape& team) {
-  return fmt::format("{} {} x {}, {} at once{}",
+  return fmt::format("{} {} x {}, {} at once{}{}",
                      word_for(team.kind, std::array{"block", "spread", "cluster", "grid"}), team.blocks,
                      team.threads, team.blocks_per_multiprocessor,
-                     team.copies != 0 ? fmt::format(", {} teams", team.copies) : "");
+                     team.copies != 0 ? fmt::format(", {} teams", team.copies) : "",
+                     team.band != 0 ? fmt::format(", bands of {}", team.band) : "");
 }
 
 } // namespace weft::detail

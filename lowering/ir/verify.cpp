@@ -174,6 +174,9 @@ private:
     require(widest_tile(content) == 1 ||
                 (region.team.threads % widest_tile(content) == 0 && region.team.kind != team_kind::spread),
             "its blocks are not whole tiles");
+    require((region.team.band == 0) == region.grids.all.empty() &&
+                region.team.band * region.team.blocks >= region.grids.size,
+            "its bands do not cover its grids");
     require((region.form == region_form::batch) == (region.team.copies != 0) &&
                 region.team.copies % region.team.teams_in_block() == 0,
             "it has the wrong number of teams");

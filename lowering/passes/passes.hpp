@@ -91,6 +91,10 @@ void add_spill_slots(ir& program);
 /// Has the thread that owns an element make a resident loop's stores to it, which then need no sync.
 void store_by_owners(ir& program);
 
+/// Gives each block of a resident loop a band of rows, and keeps there in shared memory the grids that
+/// stencils read and the loop writes. Blocks then wait only for the halos of their two neighbours.
+void place_grids(ir& program, const target& device);
+
 /// Keeps in registers or shared memory those arrays of a resident loop that only their elements' own threads
 /// write, starting with those that spare the most accesses.
 void place_arrays(ir& program, const target& device);

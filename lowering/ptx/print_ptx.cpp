@@ -1,6 +1,7 @@
 #include "lowering/ptx/print_ptx.hpp"
 
 #include "lowering/ptx/ptx_arithmetic.hpp"
+#include "lowering/ptx/ptx_bands.hpp"
 #include "lowering/ptx/ptx_collectives.hpp"
 #include "lowering/ptx/ptx_loops.hpp"
 #include "lowering/ptx/ptx_sums.hpp"
@@ -104,6 +105,12 @@ private:
     out_.write(number.target, {out_.emit(8, "cvt.u64.u32", out_.team_number())});
   }
 
+  void print(const kir::block_number& number) {
+    out_.write(number.target, {out_.emit(8, "cvt.u64.u32", ptx_writer::block)});
+  }
+
+  void print(const kir::block_copy& copy) { print_bands(out_, copy); }
+  void print(const kir::trade_halos& trade) { print_bands(out_, trade); }
   void print(const kir::clear_sums& sums) { print_sums(out_, sums); }
   void print(const kir::hand_on_sums& sums) { print_sums(out_, sums); }
 
@@ -164,10 +171,19 @@ private:
 
   void print(const kir::owns& owns) {
     const team_shape& team = out_.kernel().team;
-    const std::string owner =
-        out_.emit(8, "rem.u64", out_.read_one(owns.position), index_t{team.blocks} * team.threads);
-    out_.write(owns.target,
-               {out_.truth_of(out_.emit(0, "setp.eq.u32", out_.emit(4, "cvt.u32.u64", owner), out_.rank()))});
+    std::string first =
+        out_.emit(4, "cvt.u32.u64",
+                  out_.emit(8, "rem.u64", out_.read_one(owns.position), team.blocks * team.run_length()));
+    if (team.band != 0) {
+      const std::string in_band = out_.emit(4, "rem.u32", first, team.band);
+      first = out_.emit(4, "add.u32", out_.emit(4, "sub.u32", first, in_band),
+                        out_.emit(4, "rem.u32", in_band, team.threads));
+    }
+    const std::string is_own = out_.emit(0, "setp.eq.u32", first, out_.first_position());
+    // In a short band, a thread's first position may be one of the next band.
+    if (team.run_length() < team.threads)
+      out_.line("setp.lt.and.u32 {0}, {1}, {2}, {0};", is_own, ptx_writer::thread, team.band);
+    out_.write(owns.target, {out_.truth_of(is_own)});
   }
 
   void print(const kir::set_condition& set) {

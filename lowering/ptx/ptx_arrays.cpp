@@ -43,15 +43,15 @@ void array_printer::write(std::size_t kept, const std::string& cell, index_t tur
 
 template <class Visit>
 void array_printer::for_each_element(const kir::kept_array& kept, index_t count, const Visit& visit) {
-  const index_t threads = index_t{kernel_.team.blocks} * kernel_.team.threads;
-  const std::string position = out_.rank();
+  const std::string end = out_.end_among(std::to_string(count));
+  const std::string position = out_.first_position();
   const std::string cell = out_.emit(4, "mov.u32", ptx_writer::thread);
   const std::string base = out_.read_one(kept.base);
   const auto visit_next = [&](index_t turn) {
-    std::string exists = out_.emit(0, "setp.lt.u32", position, count);
+    std::string exists = out_.emit(0, "setp.lt.u32", position, end);
     visit(out_.emit(8, "mad.wide.u32", position, kept.array.element.size, base), cell, turn,
           fmt::format("@{} ", exists));
-    out_.line("add.u32 {0}, {0}, {1};", position, threads);
+    out_.line("add.u32 {0}, {0}, {1};", position, kernel_.team.stride());
     return exists;
   };
   if (kept.array.in_registers) {

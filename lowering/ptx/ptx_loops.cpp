@@ -20,17 +20,22 @@ struct batch_element {
 class loop_printer {
 public:
   loop_printer(ptx_writer& out, array_printer& arrays, const kir::element_loop& loop)
-      : out_(out), arrays_(arrays), loop_(loop),
-        threads_(index_t{out.kernel().team.blocks} * out.kernel().team.threads),
+      : out_(out), arrays_(arrays), loop_(loop), threads_(out.kernel().team.stride()), most_(loop.most),
+        is_exact_(loop.is_exact),
         // A position may pass the extent by a batch, and 32 bits are much quicker to work with.
-        bytes_(loop.most < std::numeric_limits<int>::max() - 4 * threads_ * vector_width ? 4 : 8) {}
+        bytes_(loop.most < std::numeric_limits<int>::max() - 4 * threads_ * vector_width ? 4 : 8) {
+    if (const team_shape& team = out.kernel().team; team.band != 0) {
+      is_exact_ = is_exact_ && most_ == team.blocks * team.band;
+      most_ = std::min(most_, team.band);
+    }
+  }
 
   void print() {
-    extent_ = as_position(out_.read_one(loop_.extent));
-    const std::string rank = out_.rank();
+    extent_ = out_.end_among(as_position(out_.read_one(loop_.extent)));
+    const std::string first = out_.first_position();
     if (ranges::any_of(loop_.streams, [](const kir::stream& one) { return one.kept.has_value(); }))
       cell_ = out_.emit(4, "mov.u32", ptx_writer::thread);
-    position_ = out_.emit(bytes_, bytes_ == 8 ? "mul.wide.u32" : "mul.lo.u32", rank,
+    position_ = out_.emit(bytes_, bytes_ == 8 ? "mul.wide.u32" : "mul.lo.u32", first,
                           loop_.vectorised ? vector_width : 1);
     for (const kir::loop_step& step : loop_.steps) {
       std::vector<pieces>& given = arguments_.emplace_back();
@@ -41,7 +46,7 @@ public:
       for (int depth = loop_.depth; depth > 0; depth /= 2)
         add_full_batches(depth, vector_width, threads_ * vector_width);
       // What is left is part of one thread's group.
-      if (!loop_.is_exact || loop_.most % vector_width != 0)
+      if (!is_exact_ || most_ % vector_width != 0)
         add_full_batches(1, 1, 1);
       return;
     }
@@ -51,7 +56,7 @@ public:
       return;
     }
     add_full_batches(loop_.depth, 1, threads_);
-    if (loop_.depth > 1 && (!loop_.is_exact || loop_.most % (loop_.depth * threads_) != 0))
+    if (loop_.depth > 1 && (!is_exact_ || most_ % (loop_.depth * threads_) != 0))
       add_partial_batch(0, loop_.depth - 1);
   }
 
@@ -84,7 +89,7 @@ private:
     out_.line("{} {}, {}, {};", opcode("add"), position_, position_, depth * step);
     if (!cell_.empty())
       out_.line("add.u32 {0}, {0}, {1};", cell_, depth * out_.kernel().team.threads);
-    if (loop_.most > depth * step)
+    if (most_ > depth * step)
       out_.line("@{} bra {};", exists(last), again);
     out_.line("{}:", after);
   }
@@ -108,8 +113,8 @@ private:
 
   /// A register cannot be indexed, so each of the thread's elements gets code of its own.
   void add_unrolled() {
-    const index_t certain = loop_.is_exact ? loop_.most / threads_ : 0;
-    const index_t share = out_.kernel().team.share_of(loop_.most);
+    const index_t certain = is_exact_ ? most_ / threads_ : 0;
+    const index_t share = out_.kernel().team.share_of(most_);
     for (index_t first = 0; first < certain; first += loop_.depth)
       add_batch(first, std::min(first + loop_.depth, certain), 1, threads_);
     for (index_t first = certain; first < share; first += loop_.depth)
@@ -242,7 +247,10 @@ private:
   ptx_writer& out_;
   array_printer& arrays_;
   const kir::element_loop& loop_;
+  /// Those that share the positions: the team's, or with bands a block's. They have at most `most_`.
   index_t threads_;
+  index_t most_;
+  bool is_exact_;
   /// Of a position.
   std::size_t bytes_;
   std::string extent_;

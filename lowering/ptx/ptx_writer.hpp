@@ -42,10 +42,16 @@ public:
     return target;
   }
 
-  /// A new register with the thread's number in the whole team.
-  std::string rank() { return emit(4, "mad.lo.u32", block, source_.team.threads, thread); }
+  /// A new register with the first position that the thread has.
+  std::string first_position() { return emit(4, "mad.lo.u32", block, source_.team.run_length(), thread); }
 
-  /// And one with the team's number among those of a batch.
+  /// The end of the block's positions among the first `count`. Where there are bands, both have 32 bits.
+  std::string end_among(const std::string& count) {
+    const index_t band = source_.team.band;
+    return band == 0 ? count : emit(4, "min.u32", emit(4, "mad.lo.u32", block, band, band), count);
+  }
+
+  /// A new register with the team's number among those of a batch.
   std::string team_number();
 
   pieces read(const kir::operand& source);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/contains.hpp>
 #include <range/v3/algorithm/find.hpp>
 
 #include <array>
@@ -37,10 +38,17 @@ std::size_t most_on_a_way(const body& nodes, const Weight& weight) {
 
 bool is_barrier(const node& one) { return one.is<sync_node>() || reduces(one); }
 
+bool waits_for_halos(const node& one) {
+  return ranges::any_of(own_effects(one).memory,
+                        [](const memory_access& used) { return used.is_banded && used.stencil; });
+}
+
 /// As an index into the names of `places_of_arrays`.
 std::size_t place_of_array(const region_node& region, std::uint64_t begin) {
   if (const auto kept = ranges::find(region.on_chip, begin, &chip_array::begin); kept != region.on_chip.end())
     return kept->in_registers ? 0 : 1;
+  if (ranges::contains(region.grids.all, begin, &chip_grid::begin))
+    return 1;
   const auto* const batch = region.content.front().as<batch_node>();
   const auto is_shared = [&](const private_range& own) {
     return own.in_shared && own.holds({.offset = begin});
@@ -109,12 +117,13 @@ std::string inner_loops(const body& iteration) {
 
 std::string summarise_resident(const ir& program, const node& loop, const region_node& region) {
   const body& iteration = loop.as<loop_node>()->iteration;
-  return with_change(
-      fmt::format("{} is resident in {}\n  {} a pass{}; {}\n", describe(program, loop.statement),
-                  describe_team(region.team),
-                  counted(region.team.threads > 1 ? most_on_a_way(iteration, is_barrier) : 0, "barrier"),
-                  inner_loops(iteration), places_of_arrays(program, loop, region)),
-      change_for_resident(program, iteration));
+  std::string waits = counted(region.team.threads > 1 ? most_on_a_way(iteration, is_barrier) : 0, "barrier");
+  if (const std::size_t stencils = most_on_a_way(iteration, waits_for_halos); stencils != 0)
+    waits += fmt::format(" and {} for neighbours", counted(stencils, "wait"));
+  return with_change(fmt::format("{} is resident in {}\n  {} a pass{}; {}\n",
+                                 describe(program, loop.statement), describe_team(region.team), waits,
+                                 inner_loops(iteration), places_of_arrays(program, loop, region)),
+                     change_for_resident(program, iteration));
 }
 
 /// `iteration` is null if the loop is unrolled whole.

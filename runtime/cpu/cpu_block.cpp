@@ -169,6 +169,35 @@ bool cpu_block::execute(const kir::team_number& number) {
   return true;
 }
 
+bool cpu_block::execute(const kir::block_number& number) {
+  const auto word = static_cast<std::uint64_t>(number_ % launch_->kernel.team.blocks);
+  set(number.target, &word);
+  return true;
+}
+
+bool cpu_block::execute(const kir::block_copy& copy) {
+  std::memcpy(address_of({.address = copy.to}), address_of({.address = copy.from}), bits_of(copy.bytes));
+  return true;
+}
+
+/// The blocks of a team all post before any collects, so the mail needs no marks.
+bool cpu_block::execute(const kir::trade_halos& trade) {
+  if (bits_of(trade.begin) != bits_of(trade.end)) {
+    std::byte* const mailbox = address_of({.address = trade.own_mailbox});
+    std::memcpy(mailbox, address_of({.address = trade.begin}), trade.bytes);
+    std::memcpy(mailbox + trade.side_bytes, address_of({.address = trade.end}) - trade.bytes, trade.bytes);
+  }
+  return false;
+}
+
+void cpu_block::collect(const kir::trade_halos& trade) {
+  if (bits_of(trade.begin) == bits_of(trade.end))
+    return;
+  std::memcpy(address_of({.address = trade.begin}) - trade.bytes,
+              address_of({.address = trade.mailbox_before, .offset = trade.side_bytes}), trade.bytes);
+  std::memcpy(address_of({.address = trade.end}), address_of({.address = trade.mailbox_after}), trade.bytes);
+}
+
 bool cpu_block::execute(const kir::clear_sums& sums) {
   std::memset(shared_.data() + sums.offset, 0, sums.bytes);
   return true;
@@ -191,14 +220,14 @@ bool cpu_block::execute(const kir::hand_on_sums& sums) {
 bool cpu_block::execute(const kir::owns& owns) {
   const team_shape& team = launch_->kernel.team;
   set_flag(owns.target,
-           std::cmp_equal(bits_of(owns.position) / team.threads % team.blocks, number_ % team.blocks));
+           std::cmp_equal(bits_of(owns.position) / team.run_length() % team.blocks, number_ % team.blocks));
   return true;
 }
 
 template <class Visit>
 void cpu_block::for_each_row(index_t extent, int width, const Visit& visit) const {
   const team_shape& team = launch_->kernel.team;
-  const index_t row = index_t{team.threads} * width;
+  const index_t row = team.run_length() * width;
   for (index_t begin = number_ % team.blocks * row; begin < extent; begin += team.blocks * row)
     visit(begin, std::min(begin + row, extent));
 }

@@ -65,6 +65,8 @@ public:
   /// Runs up to and past the next instruction that involves other blocks or nodes. It returns that one for
   /// the caller to carry out, or null at the end of the kernel.
   const kir::instruction* run();
+  /// Ends a trade, once all blocks have reached it.
+  void collect(const kir::trade_halos& trade);
 
   std::byte* bytes_of(kir::reg held) { return registers_.data() + launch_->offsets[held]; }
   bool flag(kir::reg held) { return *bytes_of(held) != std::byte{0}; }
@@ -92,6 +94,9 @@ private:
   bool execute(const kir::locate& locate);
   bool execute(const kir::locate_dynamic& locate);
   bool execute(const kir::team_number& number);
+  bool execute(const kir::block_number& number);
+  bool execute(const kir::block_copy& copy);
+  bool execute(const kir::trade_halos& trade);
   bool execute(const kir::clear_sums& sums);
   bool execute(const kir::hand_on_sums& sums);
   bool execute(const kir::owns& owns);

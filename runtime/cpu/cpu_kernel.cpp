@@ -38,6 +38,9 @@ public:
       count(reduction->votes);
     } else if (const auto* const sync = std::get_if<kir::sync>(met)) {
       count(sync->votes);
+    } else if (const auto* const trade = std::get_if<kir::trade_halos>(met)) {
+      for (cpu_block& block : blocks_)
+        block.collect(*trade);
     }
     return met == nullptr;
   }

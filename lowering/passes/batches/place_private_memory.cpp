@@ -1,7 +1,6 @@
 #include "lowering/analysis/effects.hpp"
 #include "lowering/analysis/kernel_size.hpp"
 #include "lowering/passes/passes.hpp"
-#include "lowering/snippets/snippet.hpp"
 
 #include <range/v3/algorithm/contains.hpp>
 #include <range/v3/algorithm/stable_sort.hpp>
@@ -13,20 +12,6 @@ namespace {
 
 /// A batch gets fewer teams before it takes more scratch than this.
 constexpr std::size_t most_team_scratch = std::size_t{256} << 20;
-
-/// Whether the functions of `whole` still work when their accesses are made generic.
-bool allows_shared(const node& whole) {
-  bool allows = true;
-  for_each_node(whole, [&](const node& inner) {
-    visit_operands(inner, {.calls = [&](const function_call& call, statement_id /*owner*/) {
-                     allows = allows && !call.target.code->seen.needs_global;
-                   }});
-    if (const auto* const loop = inner.as<parallel_loop>())
-      for (const element_step& step : loop->steps)
-        allows = allows && !(step.reduces && step.reduces->combine.code->seen.needs_global);
-  });
-  return allows;
-}
 
 /// It leaves room for as many blocks as the team's registers do. The blocks of a cluster would not see each
 /// other's.

@@ -3,7 +3,6 @@
 #include "lowering/analysis/queries.hpp"
 #include "lowering/passes/passes.hpp"
 
-#include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/find_if.hpp>
 #include <range/v3/algorithm/stable_sort.hpp>
@@ -39,10 +38,7 @@ public:
       : program_(program), whole_(whole), region_(*whole.as<region_node>()), device_(device) {}
 
   void run() {
-    // A guarded kernel that is not chosen would still load and store its arrays.
-    const bool is_guarded = ranges::all_of(
-        region_.content, [](const node& one) { return one.predicate || !holds<loop_node>(one); });
-    if ((is_guarded && batch_ == nullptr) || effects_of(whole_).opaque)
+    if ((!is_sure_to_loop(region_) && batch_ == nullptr) || effects_of(whole_).opaque)
       return;
     find_candidates(region_.content, batch_ != nullptr ? 1 : 0);
     for_each_node(whole_, [&](const node& inner) {
@@ -112,7 +108,8 @@ private:
     const bool is_own = user.is<parallel_loop>() && used.element_size == one.array.element.size &&
                         used.elements == address(address_space::absolute, one.array.begin);
     // The host may use pinned memory while a loop runs.
-    one.is_possible = one.is_possible && used.kind == memory_kind::device && (is_own || !used.writes);
+    one.is_possible =
+        one.is_possible && used.kind == memory_kind::device && !used.is_banded && (is_own || !used.writes);
     one.array.writes_through = one.array.writes_through || !is_own;
   }
 
@@ -135,7 +132,7 @@ private:
 
   std::size_t free_shared() const {
     const std::size_t allowed = batch_ != nullptr ? 0 : shared_for_arrays(device_);
-    return allowed - std::min(allowed, own_shared_bytes(program_, whole_));
+    return allowed - std::min(allowed, own_shared_bytes(program_, whole_) + shared_size_of_grids(region_));
   }
 
   void place_candidates() {

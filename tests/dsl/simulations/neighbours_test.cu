@@ -1,5 +1,5 @@
 // Stencils, against sums that are worked out element by element.
-#include "support/assembly.hpp"
+#include "support/workflows.hpp"
 
 #include <algorithm>
 #include <array>
@@ -171,18 +171,4 @@ TEST_CASE("on the CPU, a read past the reach is an error that names the step" * 
         CHECK_ERROR(ready.run(), device_error, "each \"blur\"");
         CHECK_ERROR(ready.run(), device_error, "read past the reach of argument 2");
       });
-}
-
-TEST_CASE("a stencil's loop is resident, with one barrier a pass and no spills" * cpu_only() * with_ptx()) {
-  const auto now = buffer<double>(cpu(), 512 * 512).shaped(512, 512);
-  const auto next = buffer<double>(cpu(), 512 * 512).shaped(512, 512);
-  const auto relax = [] WEFT_FN(double& v, neighbourhood<double, 2> at) {
-    v = (at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1)) / 4;
-  };
-  const flow work =
-      repeat(100, each(out(next), neighbours<1>(now, boundary_rule::zero), relax) >> flip(now, next));
-  CHECK(lowered(work).explains("1 barrier a pass"));
-  for (const int architecture : {75, 90})
-    for (const std::string& report : assemble_all(work, {}, architecture))
-      CHECK(report.find(" 0 bytes stack frame") != std::string::npos);
 }

@@ -383,7 +383,29 @@ private:
     std::erase(inside.variables.writable, made.variable);
     inside.passes /= most;
     inside.may_break = true;
-    made.bodies.push_back(make_body(inside, below(7)));
+    const bool relaxes = !inside.in_batch && size_ == made_.array_size && chance(25);
+    made.bodies.push_back(make_body(inside, below(relaxes ? 3 : 7)));
+    if (relaxes)
+      add_relaxation(made.bodies.back(), inside);
+  }
+
+  /// A stencil over all of two arrays and their flip, which chance would hardly ever put into one loop.
+  void add_relaxation(statements& body, const scope& here) {
+    if (here.arrays.writable.empty())
+      return;
+    statement step{.kind = stencil, .name = "s" + std::to_string(++names_), .value = make_value(here)};
+    step.source = {.array = one_of(here.arrays.writable)};
+    step.target = {.array = one_of(here.arrays.writable)};
+    if (step.source == step.target)
+      return;
+    step.columns = 1 + below(std::min(size_, word{70}));
+    while (size_ % step.columns != 0)
+      --step.columns;
+    step.count = constant(size_ / step.columns);
+    statement swap{.kind = flip, .name = "s" + std::to_string(++names_)};
+    swap.source = step.source;
+    swap.target = step.target;
+    body.insert(body.begin() + below(static_cast<word>(body.size() + 1)), {step, swap});
   }
 
   bool add_construct(statement& made, scope inside) {

@@ -93,6 +93,7 @@ void add_node_events(const detail::node& one, std::set<std::string>& events) {
            region->team.threads == 1 ? "thread for each problem" : "warps for each problem");
     add_if(region->form == region_form::batch && region->team.blocks > 1, "cluster for each problem");
     add_if(region->own.shared_bytes != 0, "private array in shared memory");
+    add_if(region->team.band != 0, region->grids.halo != 0 ? "grid with halos" : "grid in one block");
     for (const chip_array& kept : region->on_chip) {
       events.insert(kept.in_registers ? "array in registers" : "array in shared memory");
       add_if(kept.writes_through && kept.written > 0, "array written through");
@@ -244,13 +245,14 @@ void check_coverage(const campaign& done) {
                                   "branches that take turns",
                                   "branches that share a loop",
                                   "precompiled kernel",
-                                  "array in registers"};
+                                  "array in registers",
+                                  "grid with halos"};
   // A GPU has room in its registers for nearly all that these programs keep, and each is tried under one
   // setting.
   if (!on_gpu())
     events.insert(events.end(),
                   {"array in shared memory", "array written through", "store by an element's owner",
-                   "thread for each problem", "cluster for each problem"});
+                   "thread for each problem", "cluster for each problem", "grid in one block"});
   if (detail::runtime_of(test_device()).describe().cluster_blocks != 0)
     events.emplace_back("loop resident in a cluster");
   for (int kind = 0; kind < statement_kinds; ++kind)

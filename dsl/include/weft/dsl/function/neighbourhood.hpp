@@ -15,6 +15,9 @@ enum class boundary_rule : std::uint8_t { zero, clamp, periodic };
 
 namespace detail {
 
+/// `periodic`, for a copy of a grid that has the opposite rows before its first row and after its last.
+inline constexpr auto periodic_by_halos = boundary_rule{3};
+
 /// 32 bits are much quicker on a GPU, and only a grid with one axis may need more.
 template <int Rank>
 using axis_index = std::conditional_t<Rank == 1, index_t, int>;
@@ -116,9 +119,11 @@ private:
     }
 #endif
     auto offset = static_cast<count>(wanted);
+    if (axis == 0 && place_.rule == detail::periodic_by_halos)
+      return offset;
     const count own = place_.point.indices[axis];
     const count size = place_.point.extents[axis];
-    if (place_.reach > 1 && size < place_.reach && place_.rule == boundary_rule::periodic)
+    if (place_.reach > 1 && size < place_.reach && place_.rule >= boundary_rule::periodic)
       offset %= size;
     const bool is_outside = offset < 0 ? own < -offset : own >= size - offset;
     const count to_edge = offset < 0 ? -own : size - 1 - own;

@@ -35,8 +35,11 @@ typed_argument<neighbours_input<std::remove_const_t<T>, Rank, Strided, Reach>>
 neighbours_in(const with_axes<T, Rank, Strided>& array, boundary_rule rule, std::source_location location) {
   static_assert(Reach >= 0,
                 "weft: the reach of neighbours is the furthest offset that the function reads, so 0 or more");
-  return {with_role(detail::as_whole(weft::reads(detail::elements_of(array), location), array).content,
-                    argument_syntax::role::neighbours, constant(rule))};
+  argument_syntax made =
+      with_role(detail::as_whole(weft::reads(detail::elements_of(array), location), array).content,
+                argument_syntax::role::neighbours, constant(rule));
+  made.reach = Reach;
+  return {std::move(made)};
 }
 
 } // namespace detail

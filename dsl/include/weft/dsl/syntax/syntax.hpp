@@ -67,6 +67,8 @@ struct argument_syntax {
   /// The number of an `axis`, the rule of `neighbours`, or the seed of `draws`, whose `content` is its
   /// counter.
   value_ptr setting;
+  /// That of `neighbours`.
+  int reach = 0;
   /// That of the elements of `content`.
   std::size_t alignment = 1;
   /// Whether a native step takes this scalar as an address on the device, even if it is a constant.
