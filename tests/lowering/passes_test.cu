@@ -349,6 +349,18 @@ TEST_CASE_FIXTURE(arrays, "a write to what a reduction's operator reads waits fo
   CHECK(shape_of(synced.after.c_str()).c_str() == Contains("parallel_loop check sync store"));
 }
 
+TEST_CASE_FIXTURE(arrays, "a load before a flip does not share the kernel of a step after it") {
+  const buffer<int> other(cpu(), a.size());
+  const var<int> last(cpu());
+  const flow rest = flip(a, b) >> fill(other, last);
+  for (const flow& work : {flow(when(a[7] > 0, rest)), assign(last, a[7]) >> rest}) {
+    const lowered made(loop_while(v, work),
+                       {.loops = loop_form::conditional, .branches = branch_form::guarded});
+    CHECK(made.count<detail::exchange_node>() == 1);
+    CHECK(made.count<detail::sync_node>() == 0);
+  }
+}
+
 TEST_CASE("the threads of one block meet before their leader stores a var that they load") {
   for (const index_t size : {2, 200}) {
     const arrays small(size);

@@ -110,9 +110,10 @@ private:
     return true;
   }
 
-  /// Moves the last scalar nodes ahead of the parallel loop in `next`.
+  /// Moves the last scalar nodes ahead of the parallel loop in `next`. Nothing in a head may need a sync, as
+  /// a load before a flip by pointers would.
   void take_head(draft& next) {
-    const effects looped = effects_of(next.nodes.front());
+    effects later = effects_of(next.nodes.front());
     const bool is_wide = most_elements(next.nodes) > most_receiving_threads * device_.block_threads;
     while (!scalars_.empty()) {
       const node& scalar = scalars_.back();
@@ -120,9 +121,10 @@ private:
       // Setting a var makes a kernel's blocks meet, which the kernel before may have to do anyway.
       const bool sets_var =
           ranges::any_of(done.writes, [&](register_id set) { return program_.registers[set].is_variable(); });
-      if (needs_leader(scalar) || (scalar.is<receive_node>() && is_wide) || memory_conflict(done, looped) ||
+      if (needs_leader(scalar) || (scalar.is<receive_node>() && is_wide) || memory_conflict(done, later) ||
           (sets_var && !open_.nodes.empty()) || !admit(next, next.nodes.front(), scalar))
         return;
+      later.memory.insert(later.memory.end(), done.memory.begin(), done.memory.end());
       next.nodes.insert(next.nodes.begin(), std::move(scalars_.back()));
       scalars_.pop_back();
     }
