@@ -24,9 +24,10 @@ band_protocol::band_protocol(kernel_writer& out, const region_node& region) : ou
         out_.locate_dynamic(made.kept_bytes + static_cast<std::size_t>(region.grids.halo) * element));
     made.kept_bytes += shared_size_of(grid, region);
     out_.add(copy_to_chip(bands_.size() - 1));
-    out_.relocate({.start = {.offset = grid.begin}, .bytes = size.value * element},
-                  out_.binary(operation::subtract, bands_.back(),
-                              out_.binary(operation::multiply, first_, kir::word(element))));
+    out_.relocate(
+        {.start = {.space = address_space::band, .offset = grid.begin}, .bytes = size.value * element},
+        out_.binary(operation::subtract, bands_.back(),
+                    out_.binary(operation::multiply, first_, kir::word(element))));
   }
   out_.add(kir::sync{.among = kir::scope::block});
   if (region.grids.halo != 0)

@@ -7,7 +7,7 @@ namespace weft::detail {
 /// Writes what the blocks of a kernel do to keep their bands of its grids in shared memory.
 class band_protocol {
 public:
-  /// Loads the bands. From here on, an address in a grid is worked out as one in the block's copy.
+  /// Loads the bands. From here on, an address in the space `band` can be worked out.
   band_protocol(kernel_writer& out, const region_node& region);
 
   /// Fills the halos that the stencils of `loop` read. Returns whether it has any, and so whether the block

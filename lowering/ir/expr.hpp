@@ -17,8 +17,9 @@ namespace weft::detail {
 /// A var, or a temporary of the program.
 using register_id = int;
 
-/// The program's own memory does not exist until lowering is over.
-enum class address_space : std::uint8_t { absolute, arena, mailbox, staging, scratch };
+/// The program's own memory does not exist until lowering is over. An address in `band` is the place in a
+/// block's copy of a `chip_grid` that stands for the absolute address, so it never leaves its kernel.
+enum class address_space : std::uint8_t { absolute, arena, mailbox, staging, scratch, band };
 
 struct expr_node;
 

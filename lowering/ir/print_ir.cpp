@@ -62,6 +62,8 @@ private:
   }
 
   std::string text(const address_expr& place) {
+    if (place.space == address_space::band)
+      return "band of " + text(address_expr{.offset = place.offset});
     if (place.space == address_space::absolute)
       return name_address(place.offset);
     return fmt::format("{}+{}",

@@ -353,7 +353,7 @@ TEST_CASE_FIXTURE(arrays, "a load before a flip does not share the kernel of a s
   const buffer<int> other(cpu(), a.size());
   const var<int> last(cpu());
   const flow rest = flip(a, b) >> fill(other, last);
-  for (const flow& work : {flow(when(a[7] > 0, rest)), assign(last, a[7]) >> rest}) {
+  for (const flow& work : std::vector<flow>{when(a[7] > 0, rest), assign(last, a[7]) >> rest}) {
     const lowered made(loop_while(v, work),
                        {.loops = loop_form::conditional, .branches = branch_form::guarded});
     CHECK(made.count<detail::exchange_node>() == 1);

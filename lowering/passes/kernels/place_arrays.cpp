@@ -108,8 +108,7 @@ private:
     const bool is_own = user.is<parallel_loop>() && used.element_size == one.array.element.size &&
                         used.elements == address(address_space::absolute, one.array.begin);
     // The host may use pinned memory while a loop runs.
-    one.is_possible =
-        one.is_possible && used.kind == memory_kind::device && !used.is_banded && (is_own || !used.writes);
+    one.is_possible = one.is_possible && used.kind == memory_kind::device && (is_own || !used.writes);
     one.array.writes_through = one.array.writes_through || !is_own;
   }
 

@@ -138,7 +138,8 @@ private:
     if (size() == 0)
       return "its grid is a window or empty, or the device decides its shape";
     if (!gains_)
-      return "each pass has a reduction, a branch or an inner loop, and so a barrier anyway";
+      return "each pass has a barrier anyway, for a reduction, a branch, an inner loop, an extent that the "
+             "device decides, or a parallel branch";
     if (!allows_shared(whole_))
       return "a function of its kernel can reach global memory only";
     grid_obstacle found;
@@ -191,20 +192,39 @@ private:
     return std::nullopt;
   }
 
+  expr in_bands(const expr& source) const {
+    return substituted(source, [&](const expr& part) -> std::optional<expr> {
+      const auto* const place = part.as<address_expr>();
+      if (place == nullptr || place->space != address_space::absolute ||
+          !is_in_grid({.begin = place->offset, .end = place->offset + 1}))
+        return std::nullopt;
+      return address(address_space::band, place->offset);
+    });
+  }
+
+  void move_to_bands(function_call& call) const {
+    for (expr& argument : call.arguments)
+      argument = in_bands(argument);
+    for (const memory_access& used : call.memory) {
+      if (!used.stencil || !is_in_grid(used) || region_.grids.halo == 0)
+        continue;
+      expr& rule = call.arguments[used.stencil->rule_argument];
+      if (rule == number(rule.type(), static_cast<std::uint64_t>(boundary_rule::periodic)))
+        rule = number(rule.type(), static_cast<std::uint64_t>(periodic_by_halos));
+    }
+  }
+
+  /// Other scalar nodes keep their addresses, since they may work them out for a later kernel.
   void move_to_bands(node& one) const {
-    if (auto* const loop = one.as<parallel_loop>())
+    if (auto* const loop = one.as<parallel_loop>()) {
       loop->vectorised = false;
-    const auto wrap_by_halos = [&](function_call& call, statement_id /*owner*/) {
-      for (const memory_access& used : call.memory) {
-        if (!used.stencil || !is_in_grid(used) || region_.grids.halo == 0)
-          continue;
-        expr& rule = call.arguments[used.stencil->rule_argument];
-        if (rule == number(rule.type(), static_cast<std::uint64_t>(boundary_rule::periodic)))
-          rule = number(rule.type(), static_cast<std::uint64_t>(periodic_by_halos));
-      }
-    };
-    change_operands(one, {.accesses = [&](memory_access& used) { used.is_banded = is_in_grid(used); },
-                          .calls = wrap_by_halos});
+      for (element_step& step : loop->steps)
+        move_to_bands(step.call);
+    }
+    if (auto* const set = one.as<assign_node>();
+        set != nullptr && ranges::contains(places_, read(program_, set->target)))
+      set->value = in_bands(set->value);
+    change_operands(one, {.accesses = [&](memory_access& used) { used.is_banded = is_in_grid(used); }});
   }
 
   ir& program_;

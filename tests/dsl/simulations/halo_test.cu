@@ -1,6 +1,8 @@
 // Grids in shared memory, against the same workflows with every array in global memory.
 #include "support/assembly.hpp"
 
+#include <weft/algorithms/sort.hpp>
+
 #include <chrono>
 #include <numeric>
 
@@ -112,6 +114,17 @@ TEST_CASE("grids of different elements may write each other, with no flip" * wit
                            each(out(narrow), neighbours<2>(wide, boundary_rule::periodic), blend<2>{})));
 }
 
+TEST_CASE("what follows a loop in bands finds the grids in global memory" * with_ptx()) {
+  const plate heat;
+  const var<index_t> count(heat.dev, 100);
+  const auto blur = [&](const buffer<unsigned>& to, const buffer<unsigned>& from) {
+    return each(out(heat.grid(to)), neighbours<1>(heat.grid(from), boundary_rule::zero), blend<1>{});
+  };
+  const flow banded = repeat(3, blur(heat.next, heat.now) >> blur(heat.now, heat.next));
+  heat.check(banded >> repeat(3, heat.step() >> sort(heat.other)));
+  heat.check(banded >> sort(heat.now.slice(0, count)));
+}
+
 TEST_CASE("an outer loop may reduce a grid in bands, and send it to the host" * with_ptx()) {
   const plate heat;
   const var<unsigned> total(heat.dev);
@@ -156,7 +169,7 @@ TEST_CASE("explain says why a grid stays in global memory" * with_ptx()) {
   const plate heat;
   const var<unsigned> total(heat.dev);
   const auto add_last = [] WEFT_FN(unsigned& to, span<const unsigned> all) { to += all.back(); };
-  heat.check(repeat(3, heat.step() >> sum(total, in(heat.now))), "a barrier anyway");
+  heat.check(repeat(3, heat.step() >> sum(total, in(heat.now))), "has a barrier anyway");
   heat.check(repeat(3, heat.step() >> assign(heat.now[200], 1U)), "on one thread or as a scalar");
   heat.check(repeat(3, heat.step() >> each(inout(heat.other), reads(heat.now), add_last)),
              "other than whole");
