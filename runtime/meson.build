@@ -16,6 +16,7 @@ runtime_sources = files(
   'cuda/gpu_target.cpp',
   'cuda/kernel_cache.cpp',
   'cuda/retired.cpp',
+  'gpu/bound_kernel.cpp',
   'gpu/capture_context.cpp',
   'gpu/gpu_backend.cpp',
   'gpu/graph_builder.cpp',

@@ -5,6 +5,8 @@
 #include <weft/dsl/syntax/native_step.hpp>
 
 #include <fmt/format.h>
+#include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/contains.hpp>
 
 #include <map>
 
@@ -57,7 +59,22 @@ private:
     check_scalar(values_, built, given.narrows, at_);
     if (source->kind == value_kind::constant && !given.by_address)
       return {.value = held_by_host(source)};
+    if (binds_values() && !given.by_address)
+      return bound_operand(built);
     return {.value = built.as<register_expr>() != nullptr ? built : values_.keep(built, at_)};
+  }
+
+  bool binds_values() const { return traits_.takes_bindings && traits_.form == native_form::kernel; }
+
+  native_operand bound_operand(const expr& built) const {
+    const auto* const named = built.as<register_expr>();
+    if (named == nullptr || !ranges::any_of(values_.program().parameters, [&](const parameter& given) {
+          return ranges::contains(given.registers, named->id);
+        }))
+      fail(fmt::format("argument {} is worked out on the device, and a kernel takes by value only a param or "
+                       "a slot's size; have it take a pointer to const",
+                       work_.operands.size() + 1));
+    return {.value = built, .is_bound = true};
   }
 
   /// A slot's elements at a fixed place. One that is given twice has one copy.
@@ -90,7 +107,9 @@ private:
   native_operand array_operand(const argument_syntax& given, std::size_t ordinal) {
     const array_use& used = arrays_.add(given, ordinal);
     if (traits_.takes_bindings && used.source->kind == value_kind::parameter)
-      return {.value = copy_of(used).data, .capacity = used.source->capacity};
+      return {.value = binds_values() ? used.place.data : copy_of(used).data,
+              .capacity = used.source->capacity,
+              .is_bound = binds_values()};
     return {.value = used.fixed() ? held_by_host(used.source)
                                   : values_.keep(pair_of(used.place.data, used.place.size), at_),
             .capacity = used.source->capacity};
@@ -112,7 +131,7 @@ private:
       fail(fmt::format("it is unguarded, but argument {} has to be worked out, which a failure skips; pass a "
                        "var, or an array that the device does not slice",
                        ordinal));
-    const bool accepted = traits_.takes_device_values ||
+    const bool accepted = traits_.takes_device_values || work_.operands.back().is_bound ||
                           (!is_array && (traits_.takes_bindings || traits_.form == native_form::host));
     if (!is_constant(work_.operands.back().value) && !accepted)
       fail(fmt::format("argument {} is known only at launch, and this step fixes it at compile; {}", ordinal,

@@ -6,6 +6,7 @@
 
 #include <range/v3/action/sort.hpp>
 #include <range/v3/action/unique.hpp>
+#include <range/v3/algorithm/find.hpp>
 
 #include <cstring>
 
@@ -204,11 +205,31 @@ private:
     return call;
   }
 
+  std::size_t word_of(register_id held) const {
+    for (const parameter& given : plan_.program.parameters)
+      if (const auto found = ranges::find(given.registers, held); found != given.registers.end())
+        return given.word + static_cast<std::size_t>(found - given.registers.begin());
+    throw internal_error("an argument that a launch binds belongs to no parameter");
+  }
+
+  /// Until the first launch they have what the first record holds.
+  void note_bound_arguments(const step_node& work, graph_node& made) const {
+    for (std::size_t index = 0; index < work.operands.size(); ++index) {
+      if (!work.operands[index].is_bound)
+        continue;
+      made.bound.push_back(
+          {.index = index, .word = word_of(work.operands[index].value.as<register_expr>()->id)});
+      made.call.operands[index].known =
+          memory_.mailbox + sizeof(launch_record) + made.bound.back().word * word_size;
+    }
+  }
+
   graph_node describe(const step_node& work, const node& source) const {
     const bool is_kernel = work.step->traits.form == native_form::kernel;
     graph_node made(is_kernel ? cudaGraphNodeTypeKernel : cudaGraphNodeTypeGraph);
     made.step = work.step;
     made.call = describe_call(work, source);
+    note_bound_arguments(work, made);
     if (is_kernel)
       made.launch = work.step->describe_launch(made.call);
     const dim3 grid = made.launch.grid;

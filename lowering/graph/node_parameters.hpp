@@ -27,6 +27,12 @@ struct graph_edge {
   edge_kind kind = edge_kind::full;
 };
 
+/// A parameter of an existing kernel that each launch binds, and the first word of it in the launch's record.
+struct bound_argument {
+  std::size_t index = 0;
+  std::size_t word = 0;
+};
+
 struct graph_node;
 /// In an order where every edge points forward.
 using graph_description = std::vector<graph_node>;
@@ -58,18 +64,12 @@ struct graph_node {
   const native_step* step = nullptr;
   native_call call;
   kernel_launch launch;
+  std::vector<bound_argument> bound;
   /// The recorded graph that the runtime has copied a kernel from.
   std::shared_ptr<void> recording;
   /// Whether the runtime had to record the step straight into the graph.
   bool recorded_in_place = false;
 };
-
-/// The body that a conditional node runs for a value of its handle. It may be past the last.
-constexpr std::size_t chosen_body(cudaGraphConditionalNodeType type, unsigned handle) {
-  if (type == cudaGraphCondTypeSwitch)
-    return handle;
-  return handle != 0 ? 0 : 1;
-}
 
 /// What the runtime has made for a plan.
 struct plan_resources {

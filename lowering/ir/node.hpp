@@ -304,6 +304,8 @@ struct native_operand {
   expr value;
   /// The most elements that an array can have.
   index_t capacity = 0;
+  /// Whether it is the register of a parameter, whose value the host gives the kernel before each launch.
+  bool is_bound = false;
 };
 
 /// A `native_step` that is a kernel or a recording.

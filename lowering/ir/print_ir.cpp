@@ -139,7 +139,8 @@ private:
   }
 
   std::string text(const native_operand& operand) {
-    return fmt::format("{} up to {}", text(operand.value), operand.capacity);
+    return fmt::format("{} up to {}{}", text(operand.value), operand.capacity,
+                       flag(operand.is_bound, " bound"));
   }
 
   std::string text(const callee& target) {

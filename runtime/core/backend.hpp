@@ -18,8 +18,9 @@ class executor {
 public:
   virtual ~executor() = default;
   /// Starts once all of `after` have ended. With no stream, it uses a blocking one of its own. If this
-  /// throws, nothing was started.
-  virtual std::unique_ptr<completion> start(std::optional<cudaStream_t> stream, completion_list after) = 0;
+  /// throws, nothing was started. `words` are those of the launch's record, if it has one.
+  virtual std::unique_ptr<completion> start(std::optional<cudaStream_t> stream, completion_list after,
+                                            const std::uint64_t* words) = 0;
 
   /// Whether a host thread carries out an execution. Then `start` ignores its stream, and no stream can wait.
   virtual bool uses_thread() const { return true; }

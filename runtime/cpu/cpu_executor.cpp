@@ -1,5 +1,6 @@
 #include "runtime/cpu/cpu_executor.hpp"
 
+#include "runtime/core/conditional_run.hpp"
 #include "runtime/core/thread_completion.hpp"
 #include "runtime/cpu/cpu_task.hpp"
 
@@ -55,25 +56,25 @@ private:
 class conditional_task final : public cpu_task {
 public:
   conditional_task(const graph_node& conditional, cpu_context& context)
-      : node_(conditional), context_(context) {}
+      : node_(conditional), context_(context),
+        run_(conditional.parameters.conditional.type, conditional.bodies.size()) {}
 
   bool advance() override {
-    const cudaGraphConditionalNodeType type = node_.parameters.conditional.type;
     if (!body_) {
-      const std::size_t index = chosen_body(type, context_.handles[node_.handle.value_or(0)]);
-      if (index >= node_.bodies.size())
+      const std::optional<std::size_t> chosen = run_.next_body(context_.handles[node_.handle.value_or(0)]);
+      if (!chosen)
         return true;
-      body_ = std::make_unique<graph_task>(node_.bodies[index], context_);
+      body_ = std::make_unique<graph_task>(node_.bodies[*chosen], context_);
     }
-    if (!body_->advance())
-      return false;
-    body_.reset();
-    return type != cudaGraphCondTypeWhile;
+    if (body_->advance())
+      body_.reset();
+    return false;
   }
 
 private:
   const graph_node& node_;
   cpu_context& context_;
+  conditional_run run_;
   std::unique_ptr<graph_task> body_;
 };
 
@@ -121,7 +122,8 @@ public:
       : graph_(std::move(graph)),
         context_{.handles = {}, .shuffles = shuffle_seed != 0, .random = std::minstd_rand(shuffle_seed)} {}
 
-  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/, completion_list after) override {
+  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/, completion_list after,
+                                    const std::uint64_t* /*words*/) override {
     return start_after(latest_, std::move(after), [this] {
       for (graph_task whole(graph_, context_); !whole.advance();) {
       }

@@ -153,6 +153,8 @@ cudaGraphNode_t graph_builder::add_raw_kernel(const position& at, graph_node& de
   parameters.kernel.kernelParams = argument_list.data();
   cudaGraphNode_t added = insert(at, parameters, described);
   set_kernel_attributes(added, launch.cooperative, launch.cluster, described.level);
+  if (!described.bound.empty())
+    bound_kernels_.emplace_back(added, described, parameters.kernel);
   return added;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lowering/graph/node_parameters.hpp"
+#include "runtime/gpu/bound_kernel.hpp"
 #include "runtime/gpu/capture_context.hpp"
 
 #include <optional>
@@ -24,6 +25,7 @@ public:
 
   /// Whether any node so far has a priority.
   bool has_priorities() const { return has_priorities_; }
+  const std::vector<bound_kernel>& bound_kernels() const { return bound_kernels_; }
 
 private:
   struct position {
@@ -41,6 +43,7 @@ private:
   const ir& program_;
   bool has_priorities_ = program_.has_priorities;
   std::optional<capture_context> captures_;
+  std::vector<bound_kernel> bound_kernels_;
   std::unordered_map<int, cudaGraphConditionalHandle> handles_;
   std::unordered_map<cudaGraphNode_t, statement_id> statements_;
 };

@@ -15,7 +15,8 @@ public:
   graph_executor(graph_description description, const ir& program)
       : description_(std::move(description)), made_(instantiate_graph(description_, program)) {}
 
-  std::unique_ptr<completion> start(std::optional<cudaStream_t> stream, completion_list after) override {
+  std::unique_ptr<completion> start(std::optional<cudaStream_t> stream, completion_list after,
+                                    const std::uint64_t* words) override {
     const context_scope scope(context_);
     if (stream)
       refuse_capture(*stream);
@@ -28,6 +29,8 @@ public:
       else
         earlier->wait_quietly();
     }
+    for (bound_kernel& kernel : made_.bound_kernels)
+      kernel.bind(executable(), words);
     // An event marks the end even on the program's own stream, where another thread may queue an endless
     // launch.
     auto done = std::make_unique<event_completion>(spare_event());

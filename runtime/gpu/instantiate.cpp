@@ -25,8 +25,8 @@ void refuse_forbidden_steps(const graph_description& nodes, bool in_body, const 
   }
 }
 
-unique_executable instantiate_into(cudaGraph_t graph, graph_description& nodes, const ir& program) {
-  graph_builder builder(program);
+unique_executable instantiate_into(cudaGraph_t graph, graph_builder& builder, graph_description& nodes,
+                                   const ir& program) {
   builder.add(graph, nodes);
   cudaGraphInstantiateParams settings{};
   settings.flags = builder.has_priorities() ? cudaGraphInstantiateFlagUseNodePriority : 0;
@@ -79,8 +79,11 @@ instantiated_graph instantiate_graph(graph_description& nodes, const ir& program
   for (int tries = 1;; ++tries) {
     unique_graph graph = make_graph();
     try {
-      unique_executable executable = instantiate_into(graph.get(), nodes, program);
-      return {.graph = std::move(graph), .executable = std::move(executable)};
+      graph_builder builder(program);
+      unique_executable executable = instantiate_into(graph.get(), builder, nodes, program);
+      return {.graph = std::move(graph),
+              .executable = std::move(executable),
+              .bound_kernels = builder.bound_kernels()};
     } catch (const graph_lost&) {
       static_cast<void>(graph.release());
       if (!may_record_again(tries))

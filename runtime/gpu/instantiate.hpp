@@ -2,6 +2,7 @@
 
 #include "lowering/graph/node_parameters.hpp"
 #include "runtime/cuda/cuda_objects.hpp"
+#include "runtime/gpu/bound_kernel.hpp"
 
 namespace weft::detail {
 
@@ -14,6 +15,7 @@ graph_description inside_branch(graph_description nodes, const ir& program);
 struct instantiated_graph {
   unique_graph graph;
   unique_executable executable;
+  std::vector<bound_kernel> bound_kernels;
 };
 
 /// `nodes` must outlive the result.

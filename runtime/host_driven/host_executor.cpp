@@ -1,6 +1,7 @@
 #include "runtime/host_driven/host_executor.hpp"
 
 #include "lowering/report/labels.hpp"
+#include "runtime/core/conditional_run.hpp"
 #include "runtime/core/thread_completion.hpp"
 
 #include <fmt/format.h>
@@ -63,8 +64,9 @@ public:
   }
 
   /// Only a kernel that spins could hold up a stream for a thread, and under a profiler that would never end.
-  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/, completion_list after) override {
-    return start_after(latest_, std::move(after), [this] { run(stages_); });
+  std::unique_ptr<completion> start(std::optional<cudaStream_t> /*stream*/, completion_list after,
+                                    const std::uint64_t* words) override {
+    return start_after(latest_, std::move(after), [this, words] { run(stages_, words); });
   }
 
   std::optional<run_profile> profile() const override {
@@ -127,12 +129,12 @@ private:
     return stages;
   }
 
-  void run(const std::vector<stage>& stages) {
+  void run(const std::vector<stage>& stages, const std::uint64_t* words) {
     for (const stage& current : stages) {
       run_profile::row& row = profile_.rows[current.row];
       const nvtx_range range(row.name);
       const auto start = std::chrono::steady_clock::now();
-      const index_t runs = run_stage(current);
+      const index_t runs = run_stage(current, words);
       const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
       const std::scoped_lock lock(mutex_);
       row.runs += runs;
@@ -141,19 +143,15 @@ private:
   }
 
   /// Returns how often the piece or a body ran.
-  index_t run_stage(const stage& current) {
+  index_t run_stage(const stage& current, const std::uint64_t* words) {
     if (current.piece) {
-      current.piece->start(std::nullopt, {})->wait();
+      current.piece->start(std::nullopt, {}, words)->wait();
       return 1;
     }
     index_t runs = 0;
-    do {
-      const std::size_t chosen = chosen_body(current.type, *current.condition);
-      if (chosen >= current.bodies.size())
-        break;
-      run(current.bodies[chosen]);
-      ++runs;
-    } while (current.type == cudaGraphCondTypeWhile);
+    for (conditional_run construct(current.type, current.bodies.size());
+         const std::optional<std::size_t> chosen = construct.next_body(*current.condition); ++runs)
+      run(current.bodies[*chosen], words);
     return runs;
   }
 

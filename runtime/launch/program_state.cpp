@@ -46,9 +46,11 @@ std::shared_ptr<launch_state> program_state::launch(const launch_request& reques
     for (const auto& earlier : *conflicting)
       if (auto end = earlier->pending())
         after.push_back(std::move(end));
+    const std::uint64_t* words = nullptr;
     if (program().keeps_records) {
       plan_.clear_record(number);
       launch_record& record = plan_.record(number);
+      words = words_of(record);
       parameters_.write(bound.contents, record);
       launched->prepare(record, bound.contents, stops);
     }
@@ -56,7 +58,7 @@ std::shared_ptr<launch_state> program_state::launch(const launch_request& reques
       last_keeper_ = number;
     // Nothing may throw once the device has counted the launch.
     recent_.push_back(launched);
-    const auto start = [&] { return executor_->start(request.stream, std::move(after)); };
+    const auto start = [&] { return executor_->start(request.stream, std::move(after), words); };
     channel_reader* const reader = plan_.reader();
     launched->started(number,
                       reader != nullptr ? reader->attend(number, plan_.record(number), start) : start());

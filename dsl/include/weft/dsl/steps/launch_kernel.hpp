@@ -56,10 +56,14 @@ auto kernel_argument(const A& given) {
     else
       return detail::kernel_argument<Wanted>(weft::updates(given, {}));
   } else if constexpr (device_scalar<A>) {
-    static_assert(
-        std::is_pointer_v<Wanted>,
-        "weft: a kernel's arguments are fixed at compile; have it take this scalar as a pointer to const");
-    return detail::kernel_argument<Wanted>(detail::by_address_if_late(given));
+    if constexpr (std::is_same_v<typename A::value_type, Wanted>) {
+      return typed_argument<scalar_input<Wanted>>{make_argument(value_of(given))};
+    } else {
+      static_assert(std::is_pointer_v<Wanted>,
+                    "weft: a scalar does not fit the kernel's parameter; that must have the same type, or be "
+                    "a pointer to const of it");
+      return detail::kernel_argument<Wanted>(detail::by_address_if_late(given));
+    }
   } else {
     static_assert(std::is_convertible_v<const A&, Wanted>,
                   "weft: an argument does not convert to the type of the kernel's parameter");
@@ -73,10 +77,10 @@ std::shared_ptr<const native_step> raw_kernel_step(const void* entry, const laun
 
 } // namespace detail
 
-/// Launches an existing `__global__` function. An array or a var goes to a pointer parameter, bare or under
-/// `reads`, `writes` or `updates`. So does a slot, as a copy, and any other device scalar, to const. Anything
-/// else is converted and copied now. The step is opaque unless it is marked `.declared()`, and runs only on a
-/// GPU.
+/// Launches an existing `__global__` function. An array, a slot or a var goes to a pointer parameter, bare or
+/// under `reads`, `writes` or `updates`. Any other device scalar goes to a pointer to const, and a param or a
+/// slot's size may also go by value. Anything else is converted and copied now. The step is opaque unless it
+/// is marked `.declared()`, and runs only on a GPU.
 template <class... Parameters, class... Arguments>
 auto launch_kernel(void (*function)(Parameters...), const launch_config& config,
                    const Arguments&... arguments) {

@@ -85,7 +85,8 @@ struct native_traits {
   bool on_cpu = false;
   /// Whether it accepts operands that are `on_device`. If not, `compile` refuses them.
   bool takes_device_values = false;
-  /// Whether it accepts scalars that are `on_device`, and slots, whose elements are then copied to there.
+  /// Whether it accepts scalars that are `on_device`, and slots. A kernel gets what each launch binds among
+  /// its parameters, and a recording gets a copy of a slot's elements.
   bool takes_bindings = false;
   /// For the form `host`: whether the launch may go on before the function is called.
   bool sends = false;
