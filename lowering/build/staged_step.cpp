@@ -235,9 +235,13 @@ private:
     const std::string rule =
         "its offsets do not fit; give it one more offset than the target has elements, never "
         "decreasing, and from 0 to the number of elements";
+    const std::optional<index_t> given = known_index(offsets.size);
+    const std::optional<index_t> targets = known_index(target.size);
+    const std::string sizes =
+        given && targets ? fmt::format(". It has {} offsets for {} elements", *given, *targets) : "";
     at_.forbid(
         binary(operation::unequal, offsets.size, binary(operation::add, target.size, index_constant(1))),
-        values_.program(), rule);
+        values_.program(), rule + sizes);
     const bounded_count segments = count_of(target, *step_.target);
     const bounded_count elements(values_.stable(built_.extent, at_), built_.bounds.most,
                                  built_.bounds.likely);

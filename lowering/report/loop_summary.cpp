@@ -70,6 +70,10 @@ std::string places_of_arrays(const ir& program, const node& loop, const region_n
   return parts.empty() ? "no arrays" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
+bool has_inner_loop(const body& iteration) {
+  return any_node(iteration, [](const node& inner) { return inner.is<loop_node>() && !awaits_host(inner); });
+}
+
 /// In the order of what each would gain. It is empty if every barrier is one that the algorithm needs.
 std::string change_for_resident(const ir& program, const body& iteration) {
   for (const node& current : iteration)
@@ -78,7 +82,7 @@ std::string change_for_resident(const ir& program, const body& iteration) {
                          "touches as arguments, or mark it .declared()",
                          describe(program, current.statement));
   for (const node& current : iteration)
-    if (awaits_host(current))
+    if (awaits_host(current) && !has_inner_loop(iteration))
       return fmt::format("{} needs barriers and a trip to the host's memory; run it only every few passes",
                          describe(program, current.statement));
   const node* reduction = nullptr;
@@ -111,14 +115,16 @@ std::string with_change(const std::string& lines, const std::string& change) {
 }
 
 std::string inner_loops(const body& iteration) {
-  const auto is_users = [](const node& inner) { return inner.is<loop_node>() && !awaits_host(inner); };
-  return any_node(iteration, is_users) ? " outside its inner loops" : "";
+  return has_inner_loop(iteration) ? " outside its inner loops" : "";
 }
 
 std::string summarise_resident(const ir& program, const node& loop, const region_node& region) {
   const body& iteration = loop.as<loop_node>()->iteration;
-  std::string waits = counted(region.team.threads > 1 ? most_on_a_way(iteration, is_barrier) : 0, "barrier");
-  if (const std::size_t stencils = most_on_a_way(iteration, waits_for_halos); stencils != 0)
+  const std::size_t barriers = region.team.threads > 1 ? most_on_a_way(iteration, is_barrier) : 0;
+  const std::size_t stencils = most_on_a_way(iteration, waits_for_halos);
+  const bool has_halos = region.grids.halo != 0;
+  std::string waits = counted(has_halos ? barriers : barriers + stencils, "barrier");
+  if (has_halos && stencils != 0)
     waits += fmt::format(" and {} for neighbours", counted(stencils, "wait"));
   return with_change(fmt::format("{} is resident in {}\n  {} a pass{}; {}\n",
                                  describe(program, loop.statement), describe_team(region.team), waits,

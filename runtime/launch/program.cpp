@@ -61,7 +61,12 @@ launch_handle program::start(const detail::launch_request& request) const {
   return {state_, state_->launch(request)};
 }
 
-std::string program::explain() const { return detail::explain(state_->program()); }
+std::string program::explain() const {
+  const std::string text = detail::explain(state_->program());
+  return state_->where().is_gpu() ? text
+                                  : text + "\nThis plan is for cpu(), which stands for a tiny GPU. A real "
+                                           "one gets other teams, and has more room on chip.\n";
+}
 
 std::string program::picture(picture_of subject) const {
   using namespace detail;

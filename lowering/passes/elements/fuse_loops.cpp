@@ -68,7 +68,9 @@ std::optional<std::string_view> obstacle(const node& open, std::span<const node>
   if (ranges::any_of(between, [](const node& scalar) { return scalar.is<check_node>(); }))
     return "the run may fail between them";
   if (first.extent != second.extent)
-    return "their extents are not known to be equal";
+    return is_constant(first.extent) && is_constant(second.extent)
+               ? "their extents differ"
+               : "their extents are not known to be equal";
   if (meet_in_other_elements(before, after))
     return "one writes elements that the other reaches from other positions, or through a pointer";
   if (ranges::any_of(after.reads, [&](register_id used) { return ranges::contains(before.writes, used); }))
@@ -114,9 +116,10 @@ void fuse_in(ir& program, body& nodes) {
     if (current.is<parallel_loop>() && open) {
       const std::span<node> rest = std::span(out).subspan(*open);
       const auto reason = obstacle(rest.front(), rest.subspan(1), current);
-      // The stages of one step are nothing that its author can join.
+      // The stages of one step, and what resets a batch's private arrays, are nothing that an author can
+      // join.
       if (const statement_id partner = rest.front().as<parallel_loop>()->steps.back().statement;
-          partner != current.statement) {
+          partner != current.statement && program.statements[partner].source->kind != syntax_kind::batched) {
         program.statements[current.statement].fusion_partner = partner;
         program.statements[current.statement].fusion_obstacle = reason.value_or("");
       }

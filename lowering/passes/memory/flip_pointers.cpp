@@ -188,8 +188,8 @@ void flip_in_loop(ir& program, const target& device, node& loop, bool nested, bo
     const std::optional<std::string> reason = pair.obstacle_in(loop);
     // The kernel that settles the arrays would keep the loops around it from being resident.
     if (!reason && nested && graph_time(flip, device) < 2 * conditional_iteration_time)
-      continue;
-    if (reason)
+      add_note(program, flip.statement, "moves data: its arrays are small, and its loop is inside another");
+    else if (reason)
       add_note(program, flip.statement,
                fmt::format("moves data in {}: {}", describe(program, loop.statement), *reason));
     else

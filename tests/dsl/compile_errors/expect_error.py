@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that SOURCE fails to compile with each MACRO defined, and that its first error holds the WORDS. Prints TAP.
+"""Checks that SOURCE fails to compile with each MACRO defined, and that its first error holds the WORDS and names
+its line. Prints TAP.
 
 usage: expect_error.py COMPILE_COMMANDS SOURCE [MACRO WORDS]...
 
@@ -78,8 +79,9 @@ def main(database, source, *pairs):
             break
         errors |= confirmed
     for macro in left:
-        first = ERROR.search(diagnostics(entry, [macro]))
-        errors[macro] = first[1] if first else "it compiles"
+        output = diagnostics(entry, [macro])
+        unplaced = "no error names its line" if ERROR.search(output) else "it compiles"
+        errors[macro] = first_errors(output, source).get(macro, unplaced)
     for number, macro in enumerate(words, 1):
         print("ok" if words[macro] in errors[macro] else "not ok", number, "-", macro)
         print("#", errors[macro])

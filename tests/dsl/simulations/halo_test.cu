@@ -195,6 +195,7 @@ TEST_CASE("on a large GPU a stencil's loop has no barrier where its grids fit, a
       for (const std::string& report : assemble_all(relaxing(side), {}, architecture))
         CHECK(report.find(" 0 bytes stack frame") != std::string::npos);
   }
+  CHECK(lowered(relaxing(16)).explains("1 barrier a pass; 2 arrays in shared memory"));
   const lowered large(relaxing(1500));
   CHECK(large.explains("does not fit shared memory"));
   CHECK(large.explains("1 barrier a pass"));

@@ -85,13 +85,13 @@ auto extremum_step(const var<extremum<T>>& target, const Arguments&... arguments
 
 /// `argmax(target, arguments..., f)` is `maximum` that also tells where. The lowest index wins a tie.
 template <class T, class... Arguments>
-auto argmax(const var<extremum<T>>& target, const Arguments&... arguments) {
+detail::step argmax(const var<extremum<T>>& target, const Arguments&... arguments) {
   return detail::extremum_step<true>(target, arguments...);
 }
 
 /// The same for the smallest result.
 template <class T, class... Arguments>
-auto argmin(const var<extremum<T>>& target, const Arguments&... arguments) {
+detail::step argmin(const var<extremum<T>>& target, const Arguments&... arguments) {
   return detail::extremum_step<false>(target, arguments...);
 }
 

@@ -139,8 +139,9 @@ auto make_histogram(const Samples& samples, const Counts& counts, std::source_lo
 /// Cuts the range from `lower` up to but not including `upper` into one equal bin for each element of
 /// `counts`, and sets that to the number of samples in the bin. Other samples, and NaNs, are left out.
 template <array_like Samples, array_like Counts, scalar_like Lower, scalar_like Upper>
-auto histogram(const Samples& samples, const Counts& counts, const Lower& lower, const Upper& upper,
-               std::source_location location = std::source_location::current()) {
+detail::native_expression histogram(const Samples& samples, const Counts& counts, const Lower& lower,
+                                    const Upper& upper,
+                                    std::source_location location = std::source_location::current()) {
   using start = detail::bound_type<detail::type_of<Lower>>;
   using end = detail::bound_type<detail::type_of<Upper>>;
   return detail::make_histogram<detail::even_bins<start, end>>(
@@ -149,8 +150,8 @@ auto histogram(const Samples& samples, const Counts& counts, const Lower& lower,
 
 /// Sets `counts[k]` to the number of samples for which `bin_of(sample)` is `k`. Other samples are left out.
 template <array_like Samples, array_like Counts, class Function>
-auto histogram(const Samples& samples, const Counts& counts, const Function& bin_of,
-               std::source_location location = std::source_location::current()) {
+detail::native_expression histogram(const Samples& samples, const Counts& counts, const Function& bin_of,
+                                    std::source_location location = std::source_location::current()) {
   return detail::make_histogram<detail::chosen_bins<Function>>(
       samples, counts, location, detail::function_argument<typename Samples::value_type>(bin_of));
 }

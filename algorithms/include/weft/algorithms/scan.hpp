@@ -138,17 +138,17 @@ auto make_scan(const Source& source, const Target& target, const Combine& combin
 /// Sets `target[i]` to `source[0]` up to and including `source[i]`, combined in the target's type.
 /// `combine` must be associative. The two arrays have one size, and may overlap.
 template <array_like Source, array_like Target, class Combine = cuda::std::plus<typename Target::value_type>>
-auto scan(const Source& source, const Target& target, const Combine& combine = {},
-          std::source_location location = std::source_location::current()) {
+detail::native_expression scan(const Source& source, const Target& target, const Combine& combine = {},
+                               std::source_location location = std::source_location::current()) {
   return detail::make_scan(source, target, combine, location);
 }
 
 /// As `scan`, but `target[i]` combines `initial` with the elements before `source[i]`.
 template <array_like Source, array_like Target, scalar_like Initial = typename Target::value_type,
           class Combine = cuda::std::plus<typename Target::value_type>>
-auto scan_exclusive(const Source& source, const Target& target, const Initial& initial = {},
-                    const Combine& combine = {},
-                    std::source_location location = std::source_location::current()) {
+detail::native_expression scan_exclusive(const Source& source, const Target& target,
+                                         const Initial& initial = {}, const Combine& combine = {},
+                                         std::source_location location = std::source_location::current()) {
   return detail::make_scan(source, target, combine, location,
                            detail::argument_as<typename Target::value_type>(initial));
 }

@@ -120,9 +120,10 @@ private:
 /// Sets `target[i]` to the elements of `source` from `offsets[i]` up to `offsets[i + 1]`, combined in the
 /// target's type. `combine` must be associative and commutative, and an empty segment gives `identity`.
 template <array_like Source, array_like Offsets, array_like Target, class Combine>
-auto segmented_reduce(const Source& source, const Offsets& offsets, const Target& target,
-                      const Combine& combine, const detail::lossless<typename Target::value_type>& identity,
-                      std::source_location location = std::source_location::current()) {
+detail::native_expression segmented_reduce(const Source& source, const Offsets& offsets, const Target& target,
+                                           const Combine& combine,
+                                           const detail::lossless<typename Target::value_type>& identity,
+                                           std::source_location location = std::source_location::current()) {
   using runner = detail::segmented_step<typename Source::value_type, typename Offsets::value_type,
                                         typename Target::value_type, Combine>;
   const detail::native_expression recorded = detail::make_algorithm<runner>(
@@ -141,8 +142,8 @@ auto segmented_reduce(const Source& source, const Offsets& offsets, const Target
 
 /// `segmented_reduce` with `+`.
 template <array_like Source, array_like Offsets, array_like Target>
-auto segmented_sum(const Source& source, const Offsets& offsets, const Target& target,
-                   std::source_location location = std::source_location::current()) {
+detail::native_expression segmented_sum(const Source& source, const Offsets& offsets, const Target& target,
+                                        std::source_location location = std::source_location::current()) {
   return weft::segmented_reduce(source, offsets, target, cuda::std::plus<typename Target::value_type>{}, {},
                                 location);
 }

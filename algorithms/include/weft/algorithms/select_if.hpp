@@ -137,8 +137,9 @@ private:
 /// Copies the elements of `source` for which `keep(element)` holds to the start of `target`, in order, and
 /// sets `count` to their number. The arrays may overlap. Too small a target is a `device_error`.
 template <array_like Source, array_like Target, std::integral Count, class Keep>
-auto select_if(const Source& source, const Target& target, const var<Count>& count, const Keep& keep,
-               std::source_location location = std::source_location::current()) {
+detail::native_expression select_if(const Source& source, const Target& target, const var<Count>& count,
+                                    const Keep& keep,
+                                    std::source_location location = std::source_location::current()) {
   using element = typename Source::value_type;
   static_assert(std::is_same_v<element, typename Target::value_type>,
                 "weft: select_if needs arrays of one element type; convert with each(in(a), out(b), f)");

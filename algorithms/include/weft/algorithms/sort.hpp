@@ -130,8 +130,8 @@ private:
 /// Sorts `keys` in place. `compare(a, b)` says whether `a` goes before `b`, and equivalent keys keep their
 /// order. A standard `less` or `greater` on numbers gives a radix sort, and anything else a merge sort.
 template <array_like Keys, class Compare = std::less<>>
-auto sort(const Keys& keys, const Compare& compare = {},
-          std::source_location location = std::source_location::current()) {
+detail::native_expression sort(const Keys& keys, const Compare& compare = {},
+                               std::source_location location = std::source_location::current()) {
   using key = typename Keys::value_type;
   auto order = detail::recognise_order<key>(compare);
   return detail::make_algorithm<detail::sort_step<key, detail::no_values, decltype(order)>>(
@@ -141,8 +141,8 @@ auto sort(const Keys& keys, const Compare& compare = {},
 
 /// Sorts `keys` as `sort` does, and moves each of `values` with its key.
 template <array_like Keys, array_like Values, class Compare = std::less<>>
-auto sort_by_key(const Keys& keys, const Values& values, const Compare& compare = {},
-                 std::source_location location = std::source_location::current()) {
+detail::native_expression sort_by_key(const Keys& keys, const Values& values, const Compare& compare = {},
+                                      std::source_location location = std::source_location::current()) {
   using key = typename Keys::value_type;
   auto order = detail::recognise_order<key>(compare);
   const auto sorted = weft::updates(weft::view(keys), location);

@@ -52,7 +52,7 @@ detail::step assign(const detail::element<T>& target, const Source& source,
 
 /// `once(arguments..., f)` calls `f` a single time, on one thread.
 template <class... Arguments>
-auto once(const Arguments&... arguments) {
+detail::step once(const Arguments&... arguments) {
   auto call = detail::parse_call(arguments...);
   static_assert(!detail::needs_element<typename decltype(call)::written>,
                 "weft: once has no element or position; pass arrays with reads, writes or updates");

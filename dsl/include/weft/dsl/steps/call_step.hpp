@@ -88,7 +88,9 @@ auto parse_call(const Parts&... parts) {
   return detail::parse_with<invocation_maker>(parts...);
 }
 
-/// The step that runs `call` as an `Operation<Leading..., Function, Parameters...>`.
+/// The step that runs `call` as an `Operation<Leading..., Function, Parameters...>`. A function that users
+/// call spells out that it returns a step: with `auto`, nvcc leaves the user's line out of an error in their
+/// function.
 template <template <class...> class Operation, class... Leading, class Invocation>
 step call_step(syntax_kind kind, Invocation call, const value_ptr& target = {}) {
   return step(make_step(kind, function_of<typename Invocation::template operation<Operation, Leading...>>(),

@@ -44,8 +44,8 @@ auto copy(const Source& source, const Target& target,
 
 /// Sets every element of `target` to the value of `source`.
 template <detail::has_elements Target, scalar_like Source>
-auto fill(const Target& target, const Source& source,
-          std::source_location location = std::source_location::current()) {
+detail::step fill(const Target& target, const Source& source,
+                  std::source_location location = std::source_location::current()) {
   using namespace detail;
   return call_step<element_call>(syntax_kind::fill,
                                  make_invocation(overwrite{}, weft::out(target, location),

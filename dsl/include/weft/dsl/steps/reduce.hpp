@@ -84,29 +84,29 @@ constexpr T extreme_identity() {
 /// results combined. That is a var, an element `b[i]`, or an array under `by_row`, `by_column` or
 /// `by_segment`. `combine` must be associative and commutative. With one argument, `f` may be left out.
 template <detail::target_like Target, class Combine, class First, class... Rest>
-auto reduce(const Target& target, const Combine& combine,
-            const detail::lossless<typename Target::value_type>& identity, const First& first,
-            const Rest&... rest) {
+detail::step reduce(const Target& target, const Combine& combine,
+                    const detail::lossless<typename Target::value_type>& identity, const First& first,
+                    const Rest&... rest) {
   return detail::reduce_step(target, combine, identity, first, rest...);
 }
 
 /// `reduce` with `+`.
 template <detail::target_like Target, class... Arguments>
-auto sum(const Target& target, const Arguments&... arguments) {
+detail::step sum(const Target& target, const Arguments&... arguments) {
   using total = typename Target::value_type;
   return detail::reduce_step(target, cuda::std::plus<total>{}, total{}, arguments...);
 }
 
 /// `reduce` to the largest result. Any NaN gives NaN, and no elements give the lowest value or -infinity.
 template <detail::target_like Target, class... Arguments>
-auto maximum(const Target& target, const Arguments&... arguments) {
+detail::step maximum(const Target& target, const Arguments&... arguments) {
   return detail::reduce_step(target, detail::keep_extreme<true>{},
                              detail::extreme_identity<typename Target::value_type, true>(), arguments...);
 }
 
 /// `reduce` to the smallest result. Any NaN gives NaN, and no elements give the highest value or infinity.
 template <detail::target_like Target, class... Arguments>
-auto minimum(const Target& target, const Arguments&... arguments) {
+detail::step minimum(const Target& target, const Arguments&... arguments) {
   return detail::reduce_step(target, detail::keep_extreme<false>{},
                              detail::extreme_identity<typename Target::value_type, false>(), arguments...);
 }

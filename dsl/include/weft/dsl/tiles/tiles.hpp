@@ -99,7 +99,8 @@ inline constexpr detail::shared_argument<T> shared_memory{};
 /// between them, every thread does alike: that code writes no memory, and uses `broadcast` to read
 /// what phases write.
 template <class Block, bool OnDevice, class... Arguments>
-auto tiles(const detail::tile_cover<Block, OnDevice>& cover, const Arguments&... arguments) {
+detail::native_expression tiles(const detail::tile_cover<Block, OnDevice>& cover,
+                                const Arguments&... arguments) {
   static_assert(sizeof...(Arguments) > 0, "weft: the last argument of tiles must be the function to run");
   return detail::function_first(cover, std::tie(arguments...),
                                 std::make_index_sequence<sizeof...(Arguments) - 1>{});
