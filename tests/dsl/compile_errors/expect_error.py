@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that SOURCE fails to compile with each MACRO defined, and that its first error holds the WORDS and names
-its line. Prints TAP.
+"""Checks that SOURCE fails to compile with each MACRO defined, and that its first error holds the WORDS. Under nvcc
+it must also name the line. Prints TAP.
 
 usage: expect_error.py COMPILE_COMMANDS SOURCE [MACRO WORDS]...
 
@@ -80,8 +80,11 @@ def main(database, source, *pairs):
         errors |= confirmed
     for macro in left:
         output = diagnostics(entry, [macro])
-        unplaced = "no error names its line" if ERROR.search(output) else "it compiles"
-        errors[macro] = first_errors(output, source).get(macro, unplaced)
+        first = ERROR.search(output)
+        errors[macro] = first[1] if first else "it compiles"
+        # GCC's trace ends at an inherited constructor, which weft cannot help.
+        if first and source.suffix == ".cu" and macro not in first_errors(output, source):
+            errors[macro] = "no error names its line"
     for number, macro in enumerate(words, 1):
         print("ok" if words[macro] in errors[macro] else "not ok", number, "-", macro)
         print("#", errors[macro])

@@ -26,25 +26,33 @@ auto where(const Condition& condition, const Then& then, const Else& otherwise) 
                {value_as<bool>(condition), value_as<result>(then), value_as<result>(otherwise)}));
 }
 
+namespace detail {
+
+template <class Result, class Function, class... Arguments>
+struct call_result : std::type_identity<Result> {};
+
+template <class Function, class... Arguments>
+struct call_result<void, Function, Arguments...> {
+  static_assert(!is_device_lambda<Function>, "weft: host code cannot see what a __device__ lambda returns; "
+                                             "write call<T>(f, ...), or make the lambda WEFT_FN");
+  using type = std::decay_t<std::invoke_result_t<const Function&, type_of<Arguments>...>>;
+  static_assert(!std::is_void_v<type>, "weft: call(f, ...) needs a result; use once(..., f) for effects");
+};
+
+} // namespace detail
+
 /// `function(arguments...)` on the device. The function must be pure, since every thread may call it.
 /// A `__device__` lambda hides its result type from the host: name it, as in `call<double>(f, x)`.
 template <class Result = void, class Function, scalar_like... Arguments>
-auto call(const Function& function, const Arguments&... arguments) {
+detail::scalar<typename detail::call_result<Result, Function, Arguments...>::type>
+call(const Function& function, const Arguments&... arguments) {
   using namespace detail;
-  if constexpr (std::is_void_v<Result>) {
-    static_assert(!is_device_lambda<Function>, "weft: host code cannot see what a __device__ lambda returns; "
-                                               "write call<T>(f, ...), or make the lambda WEFT_FN");
-    using deduced = std::decay_t<std::invoke_result_t<const Function&, type_of<Arguments>...>>;
-    static_assert(!std::is_void_v<deduced>,
-                  "weft: call(f, ...) needs a result; use once(..., f) for effects");
-    return weft::call<deduced>(function, arguments...);
-  } else {
-    return scalar<Result>(
-        called(function_of<value_call_of<Result, Function, scalar_input<type_of<Arguments>>...>>(),
-               {constant(function), to_value(arguments)...},
-               parameters_of<Function, const type_of<Arguments>&...>::template narrowings<
-                   runs_on_cpu<Function>, is_checked<scalar_input<type_of<Arguments>>>...>()));
-  }
+  using result = typename call_result<Result, Function, Arguments...>::type;
+  return scalar<result>(
+      called(function_of<value_call_of<result, Function, scalar_input<type_of<Arguments>>...>>(),
+             {constant(function), to_value(arguments)...},
+             parameters_of<Function, const type_of<Arguments>&...>::template narrowings<
+                 runs_on_cpu<Function>, is_checked<scalar_input<type_of<Arguments>>>...>()));
 }
 
 namespace detail {
