@@ -89,7 +89,7 @@ TEST_CASE("bands give the same under each rule, after odd and even flips" * with
   }
 }
 
-TEST_CASE("rows need not divide among the blocks, nor be as many as the reach" * with_ptx()) {
+TEST_CASE("rows need not divide among the blocks, nor be as many as the reach") {
   for (const index_t rows : {1, 2, 5, 7, 9, 13, 50}) {
     INFO(rows, " rows");
     const plate heat(rows, 450 / rows);
