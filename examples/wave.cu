@@ -60,7 +60,7 @@ flow simulate(device dev, tank water, int frames, int steps_per_frame, const fra
     height = water.is_wall(row, column) ? 0 : pushed;
   };
   const flow step =
-      assign(phase, phase + 2 * std::numbers::pi * speed / water.wavelength()) >>
+      assign(phase, phase + 2 * std::numbers::pi * speed / static_cast<double>(water.wavelength())) >>
       each(inout(before), neighbours<1>(now, boundary_rule::clamp), sin(cast<float>(phase)), leap) >>
       flip(now, before);
   return repeat(frames, repeat(steps_per_frame, step) >> send_to_host(reads(heights), frame, save))

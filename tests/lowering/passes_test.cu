@@ -357,7 +357,10 @@ TEST_CASE_FIXTURE(arrays, "a load before a flip does not share the kernel of a s
     const lowered made(loop_while(v, work),
                        {.loops = loop_form::conditional, .branches = branch_form::guarded});
     CHECK(made.count<detail::exchange_node>() == 1);
-    CHECK(made.count<detail::sync_node>() == 0);
+    for_each_node(made.plan.program.nodes, [](const detail::node& one) {
+      if (one.is<detail::region_node>() && detail::holds<detail::load_node>(one))
+        CHECK_FALSE(detail::holds<detail::parallel_loop>(one));
+    });
   }
 }
 

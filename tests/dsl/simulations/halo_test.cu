@@ -18,8 +18,9 @@ struct blend {
 
   template <class To, class From>
   WEFT_FN void operator()(To& to, const neighbourhood<From, 2>& at) const {
-    to = static_cast<To>(at(0, 0) + 3 * at(-Reach, -Reach) + 5 * at(Reach, Reach) + 7 * at(-1, 1) +
-                         11 * at(1, 0));
+    const From total =
+        at(0, 0) + 3 * at(-Reach, -Reach) + 5 * at(Reach, Reach) + 7 * at(-1, 1) + 11 * at(1, 0);
+    to = static_cast<To>(total);
   }
 };
 
@@ -195,7 +196,8 @@ TEST_CASE("on a large GPU a stencil's loop has no barrier where its grids fit, a
       for (const std::string& report : assemble_all(relaxing(side), {}, architecture))
         CHECK(report.find(" 0 bytes stack frame") != std::string::npos);
   }
-  CHECK(lowered(relaxing(16)).explains("1 barrier a pass; 2 arrays in shared memory"));
+  // One block has a barrier for the stencil, and one for a cancellation.
+  CHECK(lowered(relaxing(16)).explains("2 barriers a pass; 2 arrays in shared memory"));
   const lowered large(relaxing(1500));
   CHECK(large.explains("does not fit shared memory"));
   CHECK(large.explains("1 barrier a pass"));

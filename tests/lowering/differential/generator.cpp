@@ -383,8 +383,8 @@ private:
     std::erase(inside.variables.writable, made.variable);
     inside.passes /= most;
     inside.may_break = true;
-    const bool relaxes = !inside.in_batch && size_ == made_.array_size && chance(25);
-    made.bodies.push_back(make_body(inside, below(relaxes ? 3 : 7)));
+    const bool relaxes = !inside.in_batch && size_ == made_.array_size && chance(50);
+    made.bodies.push_back(make_body(inside, below(relaxes ? 2 : 7)));
     if (relaxes)
       add_relaxation(made.bodies.back(), inside);
   }

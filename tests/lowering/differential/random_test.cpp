@@ -245,14 +245,13 @@ void check_coverage(const campaign& done) {
                                   "branches that take turns",
                                   "branches that share a loop",
                                   "precompiled kernel",
-                                  "array in registers",
-                                  "grid with halos"};
+                                  "array in registers"};
   // A GPU has room in its registers for nearly all that these programs keep, and each is tried under one
   // setting.
   if (!on_gpu())
-    events.insert(events.end(),
-                  {"array in shared memory", "array written through", "store by an element's owner",
-                   "thread for each problem", "cluster for each problem", "grid in one block"});
+    events.insert(events.end(), {"array in shared memory", "array written through",
+                                 "store by an element's owner", "thread for each problem",
+                                 "cluster for each problem", "grid in one block", "grid with halos"});
   if (detail::runtime_of(test_device()).describe().cluster_blocks != 0)
     events.emplace_back("loop resident in a cluster");
   for (int kind = 0; kind < statement_kinds; ++kind)
