@@ -2,6 +2,7 @@
 
 #include <weft/dsl/function/stage.hpp>
 #include <weft/dsl/tiles/tile_step.hpp>
+#include <weft/dsl/tiles/tile_team.hpp>
 
 #include <bit>
 #include <cstring>
