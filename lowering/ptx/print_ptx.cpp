@@ -64,18 +64,15 @@ private:
   void copy(const copy_end& from, const copy_end& to, std::size_t bytes, bool together) {
     const std::size_t unit =
         std::min({from.alignment, to.alignment, word_size, std::size_t{1} << std::countr_zero(bytes)});
-    const std::string again = out_.new_label();
-    const std::string after = out_.new_label();
-    const std::string done =
-        together ? out_.emit(8, "mul.wide.u32", ptx_writer::thread, unit) : out_.emit(8, "mov.u64", 0);
-    out_.line("{}{}:", together ? "bar.sync 0;\n" : "", again);
-    out_.line("@{} bra {};", out_.emit(0, "setp.ge.u64", done, bytes), after);
-    const std::string part = out_.emit(8, fmt::format("ld.{}.u{}", from.space, 8 * unit),
-                                       "[" + out_.emit(8, "add.u64", from.address, done) + "]");
-    out_.line("st.{}.u{} [{}], {};", to.space, 8 * unit, out_.emit(8, "add.u64", to.address, done), part);
-    out_.line("add.u64 {0}, {0}, {1};\nbra {2};", done,
-              unit * static_cast<std::size_t>(together ? out_.kernel().team.threads : 1), again);
-    out_.line("{}:{}", after, together ? "\nbar.sync 0;" : "");
+    if (together)
+      out_.line("bar.sync 0;");
+    out_.for_each_unit(bytes, unit, together, [&](const std::string& done) {
+      const std::string part = out_.emit(8, fmt::format("ld.{}.u{}", from.space, 8 * unit),
+                                         "[" + out_.emit(8, "add.u64", from.address, done) + "]");
+      out_.line("st.{}.u{} [{}], {};", to.space, 8 * unit, out_.emit(8, "add.u64", to.address, done), part);
+    });
+    if (together)
+      out_.line("bar.sync 0;");
   }
 
   void print(const kir::move& move) {

@@ -7,19 +7,6 @@
 namespace weft::detail {
 namespace {
 
-/// The threads of the block share `bytes`, a `unit` at a time. `visit` gets how far into them each is.
-template <class Bytes, class Visit>
-void share_bytes(ptx_writer& out, const Bytes& bytes, std::size_t unit, const Visit& visit) {
-  const std::string again = out.new_label();
-  const std::string after = out.new_label();
-  const std::string done = out.emit(8, "mul.wide.u32", ptx_writer::thread, unit);
-  out.line("{}:", again);
-  out.line("@{} bra {};", out.emit(0, "setp.ge.u64", done, bytes), after);
-  visit(done);
-  out.line("add.u64 {0}, {0}, {1};\nbra {2};\n{3}:", done,
-           unit * static_cast<std::size_t>(out.kernel().team.threads), again, after);
-}
-
 /// One or two registers, as the end of an opcode and as an operand.
 std::string_view width_of(const pieces& values) { return values.size() == 2 ? ".v2" : ""; }
 std::string operand_of(const pieces& values) {
@@ -71,7 +58,7 @@ void collect(ptx_writer& out, const std::array<edge, 2>& sides, const std::strin
 void print_bands(ptx_writer& out, const kir::block_copy& copy) {
   const std::string from = out.read_one(copy.from);
   const std::string to = out.read_one(copy.to);
-  share_bytes(out, out.read_one(copy.bytes), copy.unit, [&](const std::string& done) {
+  out.for_each_unit(out.read_one(copy.bytes), copy.unit, true, [&](const std::string& done) {
     const std::string word = out.emit(copy.unit, fmt::format("ld.b{}", 8 * copy.unit),
                                       "[" + out.emit(8, "add.u64", from, done) + "]");
     out.line("st.b{} [{}], {};", 8 * copy.unit, out.emit(8, "add.u64", to, done), word);
@@ -95,14 +82,14 @@ void print_bands(ptx_writer& out, const kir::trade_halos& trade) {
 
   const std::string after = out.new_label();
   out.line("@{} bra {};", out.emit(0, "setp.eq.u64", begin, end), after);
-  share_bytes(out, trade.bytes, trade.unit, [&](const std::string& done) {
+  out.for_each_unit(trade.bytes, trade.unit, true, [&](const std::string& done) {
     for (const edge& side : edges)
       post(out, side, done, unit, mark);
   });
   // Or lanes that wait for a halo could hold up others of their warp that have still to post.
   out.line("bar.warp.sync 0xffffffff;");
-  share_bytes(out, trade.bytes, trade.unit,
-              [&](const std::string& done) { collect(out, halos, done, unit, mark); });
+  out.for_each_unit(trade.bytes, trade.unit, true,
+                    [&](const std::string& done) { collect(out, halos, done, unit, mark); });
   out.line("{}:", after);
 }
 

@@ -42,6 +42,20 @@ public:
     return target;
   }
 
+  /// Adds a loop through `bytes`, a `unit` at a time, which the threads of the block do `together` or else
+  /// each alone. `visit` gets how far into them it is.
+  template <class Bytes, class Visit>
+  void for_each_unit(const Bytes& bytes, std::size_t unit, bool together, const Visit& visit) {
+    const std::string again = new_label();
+    const std::string after = new_label();
+    const std::string done = together ? emit(8, "mul.wide.u32", thread, unit) : emit(8, "mov.u64", 0);
+    line("{}:", again);
+    line("@{} bra {};", emit(0, "setp.ge.u64", done, bytes), after);
+    visit(done);
+    line("add.u64 {0}, {0}, {1};\nbra {2};\n{3}:", done,
+         unit * static_cast<std::size_t>(together ? source_.team.threads : 1), again, after);
+  }
+
   /// A new register with the first position that the thread has.
   std::string first_position() { return emit(4, "mad.lo.u32", block, source_.team.run_length(), thread); }
 

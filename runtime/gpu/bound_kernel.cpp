@@ -1,6 +1,7 @@
 #include "runtime/gpu/bound_kernel.hpp"
 
 #include "runtime/cuda/cuda_check.hpp"
+#include "runtime/gpu/raw_kernel.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -26,10 +27,7 @@ void bound_kernel::bind(cudaGraphExec_t executable, const std::uint64_t* words) 
   std::vector<std::vector<std::byte>> wanted = values_;
   for (const auto [index, word] : bound_)
     std::memcpy(wanted[index].data(), words + word, wanted[index].size());
-  std::vector<void*> argument_list;
-  argument_list.reserve(wanted.size());
-  for (std::vector<std::byte>& bytes : wanted)
-    argument_list.push_back(bytes.data());
+  std::vector<void*> argument_list = addresses_of(wanted);
   cudaKernelNodeParams parameters = shape_;
   parameters.kernelParams = argument_list.data();
   check(cudaGraphExecKernelNodeSetParams(executable, node_, &parameters), "binding a kernel's arguments");

@@ -141,10 +141,7 @@ cudaGraphNode_t graph_builder::add_node(const position& at, graph_node& describe
 
 cudaGraphNode_t graph_builder::add_raw_kernel(const position& at, graph_node& described) {
   kernel_launch& launch = described.launch;
-  std::vector<void*> argument_list;
-  argument_list.reserve(launch.parameters.size());
-  for (std::vector<std::byte>& bytes : launch.parameters)
-    argument_list.push_back(bytes.data());
+  std::vector<void*> argument_list = addresses_of(launch.parameters);
   cudaGraphNodeParams parameters = described.parameters;
   parameters.kernel.func = const_cast<void*>(launch.entry);
   parameters.kernel.gridDim = prepare_launch(launch);

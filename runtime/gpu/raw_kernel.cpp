@@ -132,6 +132,14 @@ dim3 prepare_launch(kernel_launch& launch) {
   return grid;
 }
 
+std::vector<void*> addresses_of(std::vector<std::vector<std::byte>>& parameters) {
+  std::vector<void*> addresses;
+  addresses.reserve(parameters.size());
+  for (std::vector<std::byte>& bytes : parameters)
+    addresses.push_back(bytes.data());
+  return addresses;
+}
+
 int cuda_priority(priority level) {
   int least = 0;
   int greatest = 0;

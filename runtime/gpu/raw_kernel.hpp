@@ -14,4 +14,7 @@ void allow_shared_memory(const void* entry, std::size_t bytes);
 /// The CUDA stream priority for `level` on the current GPU.
 int cuda_priority(priority level);
 
+/// A kernel's parameters as CUDA takes them.
+std::vector<void*> addresses_of(std::vector<std::vector<std::byte>>& parameters);
+
 } // namespace weft::detail
