@@ -79,6 +79,7 @@ std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, c
   run("add_setters", true, add_setters);
   run("form_kernels", true, form_kernels, device, options.fold_scalars);
   run("add_spill_slots", true, add_spill_slots);
+  run("follow_warps", options.fuse_steps, follow_warps);
   run("store_by_owners", options.fold_scalars, store_by_owners);
   run("place_grids", options.arrays_on_chip, place_grids, device);
   run("place_arrays", options.arrays_on_chip, place_arrays, device);

@@ -33,6 +33,8 @@ __host__ __device__ double chain_product(const Vector& v, int i, int length, dou
 struct problem final : iterated<double> {
   problem(int count, bool are_chains, const std::vector<int>& offsets);
 
+  bool is_batch() const override { return true; }
+
   device_array<int> starts;
   device_array<double> shifts;
   device_array<double> right_sides;

@@ -44,9 +44,10 @@ void measure_flow(trial& current, workload& problem, const flow& work, const hoo
     };
     current.measure(name, problem, run, around);
   };
-  std::vector<std::pair<std::string, compile_options>> variants{
-      {"weft", {}}, {"weft_unoptimised", compile_options::unoptimised()}};
-  if (current.asked().forms)
+  std::vector<std::pair<std::string, compile_options>> variants{{"weft", {}}};
+  if (!problem.is_batch())
+    variants.emplace_back("weft_unoptimised", compile_options::unoptimised());
+  if (current.asked().forms && !problem.is_batch())
     variants.insert(
         variants.end(),
         {{"weft_off_chip", {.arrays_on_chip = false}},

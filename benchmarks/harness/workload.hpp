@@ -33,6 +33,9 @@ public:
   /// The length of its arrays.
   virtual int elements() const { return size; }
 
+  /// Whether it is a batch, whose problems would take minutes in turn, as they run under other options.
+  virtual bool is_batch() const { return false; }
+
   /// The report's `size` column.
   const int size;
 };

@@ -64,10 +64,12 @@ index_t longest_fixed_step(const body& work) {
 team_shape batch_team(const ir& program, const node& batch, const target& device) {
   const batch_node& problems = *batch.as<batch_node>();
   const index_t size = problem_size(problems.work);
+  // Every warp repeats the scalar work and the reductions, so a team has as few as can keep its elements.
+  const index_t share = is_light(problems.work) ? most_thread_elements : batch_depth;
   team_shape team{.threads = 1, .copies = 1};
   if (size > most_thread_elements || needs_block(program, batch))
-    team.threads = static_cast<int>(
-        std::clamp<index_t>(divide_up(size, warp_elements) * warp_width, warp_width, device.block_threads));
+    team.threads = static_cast<int>(std::clamp<index_t>(divide_up(size, share * warp_width) * warp_width,
+                                                        warp_width, device.block_threads));
   team.threads = static_cast<int>(
       round_up(static_cast<std::size_t>(team.threads), static_cast<std::size_t>(widest_tile(problems.work))));
   // A cluster's sync costs more than a block saves by it, until the threads' elements no longer fit their

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace weft::detail {
 namespace {
@@ -88,10 +89,16 @@ constexpr double graph_branch_time = conditional_branch_time + kernel_boundary_t
 
 double resident_time(const node& root, const target& device, team_kind kind, int blocks) {
   const bool is_free = runs_freely(root);
+  // What the leader writes between two parallel loops shares one sync.
+  bool has_written = false;
   const auto leaf = [&](const node& inner) {
-    if (const auto* const loop = inner.as<parallel_loop>())
+    if (const auto* const loop = inner.as<parallel_loop>()) {
+      has_written = false;
       return loop_time(*loop, device, blocks) + sync_time(is_free ? team_kind::one_block : kind);
-    return scalar_node_time(inner) + (inner.is<store_node, relay_node, once_node>() ? sync_time(kind) : 0);
+    }
+    const bool syncs = inner.is<store_node, relay_node, once_node>() && !std::exchange(has_written, true);
+    has_written = has_written && !inner.is<load_node>();
+    return scalar_node_time(inner) + (syncs ? sync_time(kind) : 0);
   };
   // Even blocks that run freely sync after the first iteration, twice, and at the end.
   return total_time(root, leaf, scalar_time, scalar_time) + (is_free ? 3 * sync_time(kind) : 0);

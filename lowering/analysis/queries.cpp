@@ -50,6 +50,8 @@ bool may_run_in_vain(const ir& program, const node& one) {
   return program.statements[one.statement].source->speculative && can_speculate(one);
 }
 
+bool syncs_team(const node& one) { return one.is<sync_node>() && !one.as<sync_node>()->in_block; }
+
 index_t most_elements(const body& nodes) {
   index_t most = 0;
   for_each_node(nodes, [&](const node& inner) {

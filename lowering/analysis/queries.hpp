@@ -61,6 +61,9 @@ bool can_speculate(const node& one);
 /// Whether it does so, where it would need a conditional node.
 bool may_run_in_vain(const ir& program, const node& one);
 
+/// Whether it is a sync that is not only for each block.
+bool syncs_team(const node& one);
+
 /// The largest extent of the parallel loops in `nodes`, or 0.
 index_t most_elements(const body& nodes);
 

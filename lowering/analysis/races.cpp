@@ -28,7 +28,7 @@ bool accesses_race(const thread_access& first, const thread_access& second) {
   const bool same_thread =
       (first.by_leader && second.by_leader) ||
       (!first.by_leader && !second.by_leader && same_positions && first.vectorised == second.vectorised);
-  return conflict(first.memory, second.memory) && !same_thread;
+  return conflict(first.memory, second.memory) && !same_thread && second.threads > first.awaited_by;
 }
 
 } // namespace
@@ -41,10 +41,15 @@ thread_accesses thread_accesses_of(const node& root) {
       done.memory.push_back({.end = std::numeric_limits<std::uint64_t>::max(), .writes = true});
     std::erase_if(done.memory, [](const memory_access& used) { return used.is_banded; });
     const auto* const loop = inner.as<parallel_loop>();
+    thread_access made{.memory = {},
+                       .by_leader = needs_leader(inner) && !is_by_owner(inner),
+                       .vectorised = loop != nullptr && loop->vectorised};
+    if (made.by_leader)
+      made.threads = 1;
+    else if (loop != nullptr && !loop->by_warps)
+      made.threads = std::max<index_t>(loop->bounds.most, 1);
     for (memory_access& used : done.memory)
-      all.push_back({.memory = std::move(used),
-                     .by_leader = needs_leader(inner) && !is_by_owner(inner),
-                     .vectorised = loop != nullptr && loop->vectorised});
+      all.emplace_back(made).memory = std::move(used);
   });
   return all;
 }
@@ -71,7 +76,7 @@ bool is_steady(const loop_node& loop) {
       return false;
     if (const auto* const elements = step.as<parallel_loop>())
       return !step.predicate && is_constant(elements->extent) && !reduces(step);
-    return !step.predicate && step.is_scalar() && !step.is<sync_node>();
+    return !step.predicate && step.is_scalar() && !syncs_team(step);
   });
 }
 

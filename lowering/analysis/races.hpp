@@ -2,6 +2,8 @@
 
 #include "lowering/ir/ir.hpp"
 
+#include <limits>
+
 // Where the threads of one kernel need each other's work.
 namespace weft::detail {
 
@@ -11,6 +13,10 @@ struct thread_access {
   memory_access memory;
   bool by_leader = false;
   bool vectorised = false;
+  /// Only the team's first threads make it, and at most this many.
+  index_t threads = std::numeric_limits<index_t>::max();
+  /// If not zero, this many first threads have waited for it.
+  index_t awaited_by = 0;
 
   friend bool operator==(const thread_access&, const thread_access&) = default;
 };

@@ -2,6 +2,7 @@
 
 #include "lowering/analysis/kernel_size.hpp"
 #include "lowering/analysis/queries.hpp"
+#include "lowering/snippets/snippet.hpp"
 
 #include <weft/dsl/function/own_kernel.hpp>
 
@@ -16,6 +17,10 @@ namespace {
 /// meet.
 constexpr int one_block_depth = 2 * batch_depth;
 constexpr index_t most_waves = 64;
+/// What a function may need where a thread has 64 registers and where it has 80. The count from its PTX is
+/// on the high side, and a few spills cost less than half the threads do.
+constexpr int registers_in_full_block = 80;
+constexpr int registers_in_three_quarters = 100;
 
 index_t elements_of(const body& content) {
   return std::clamp(most_elements(content), index_t{1}, index_t{1} << 48);
@@ -43,13 +48,59 @@ team_shape one_wave(team_kind kind, index_t blocks, index_t elements, index_t mo
   return team_of(kind, divide_up(divide_up(elements, threads * depth), rounds), threads);
 }
 
+/// As many as still leave each the registers that the functions need.
+int most_resident_threads(const body& content, const target& device) {
+  int needed = 0;
+  for_each_node(content, [&](const node& inner) {
+    if (const auto* const loop = inner.as<parallel_loop>()) {
+      int totals = 0;
+      int longest = 0;
+      for (const element_step& step : loop->steps) {
+        totals += static_cast<int>(step.call.target.function->result.size / 4);
+        longest = std::max(longest, step.call.target.code != nullptr ? step.call.target.code->registers : 0);
+      }
+      needed = std::max(needed, longest + totals);
+    }
+  });
+  if (is_light(content) || needed <= registers_in_full_block)
+    return device.most_block_threads;
+  return needed <= registers_in_three_quarters ? device.most_block_threads / 4 * 3 : device.block_threads;
+}
+
+/// Those of the parallel loop that has the most instructions to run.
+index_t elements_of_longest(const body& content) {
+  double most_work = 0;
+  index_t elements = 1;
+  for_each_node(content, [&](const node& inner) {
+    const auto* const loop = inner.as<parallel_loop>();
+    if (loop == nullptr)
+      return;
+    double work = 0;
+    for (const element_step& step : loop->steps)
+      work += static_cast<double>(divide_up(step.trips, batch_depth)) *
+              (step.call.target.code != nullptr ? step.call.target.code->seen.instructions : 1);
+    work *= static_cast<double>(loop->bounds.likely);
+    if (work > most_work) {
+      most_work = work;
+      elements = loop->bounds.most;
+    }
+  });
+  return std::clamp(elements, index_t{1}, elements_of(content));
+}
+
 } // namespace
 
 team_shape resident_team(const body& content, team_kind kind, int blocks, const target& device) {
-  const bool light = is_light(content);
-  return one_wave(kind, blocks, elements_of(content),
-                  light ? device.most_block_threads : device.block_threads, light, device,
-                  std::max(widest_tile(content), warp_width));
+  const int granule = std::max(widest_tile(content), warp_width);
+  const int most_threads = most_resident_threads(content, device) / granule * granule;
+  if (blocks == 1)
+    return one_wave(kind, 1, elements_of(content), most_threads, is_light(content), device, granule);
+  // Every thread has as many elements as any other in the step where that matters most.
+  const team_shape team =
+      one_wave(kind, blocks, elements_of_longest(content), most_threads, false, device, granule);
+  const team_shape widest =
+      one_wave(kind, blocks, elements_of(content), most_threads, false, device, granule);
+  return 2 * team.stride() > widest.stride() ? team : widest;
 }
 
 team_shape spread_team(const ir& program, const body& content, region_form form, const target& device) {

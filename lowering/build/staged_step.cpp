@@ -21,6 +21,12 @@ constexpr index_t enough_threads = index_t{1} << 17;
 /// The totals that a thread of a later stage combines.
 constexpr index_t longest_fold = 64;
 
+/// A warp does a whole line if that has such a length, or a row of any greater one if there are enough.
+constexpr index_t shortest_warp_line = 2 * warp_width;
+constexpr index_t longest_warp_line = 32 * warp_width;
+/// Its lanes read a column from different cache lines, which only pays for a matrix this small.
+constexpr index_t most_warp_column_elements = index_t{1} << 19;
+
 constexpr index_t most_segment_chunks = 4096;
 /// Each warp of a scan goes through the totals of all before it.
 constexpr index_t most_scan_chunks = 1024;
@@ -87,11 +93,15 @@ private:
             .memory = {}};
   }
 
-  void add_stage(const function_call& call, const bounded_count& threads, index_t trips) const {
-    built_.add(parallel_loop{
-        .extent = threads.exact,
-        .bounds = {.most = threads.most, .ample = threads.most, .likely = threads.likely},
-        .steps = {{.statement = at_.statement, .call = call, .trips = std::max<index_t>(trips, 1)}}});
+  void add_stage(const function_call& call, const bounded_count& threads, index_t trips,
+                 std::optional<std::size_t> warp_results = std::nullopt) const {
+    built_.add(
+        parallel_loop{.extent = threads.exact,
+                      .bounds = {.most = threads.most, .ample = threads.most, .likely = threads.likely},
+                      .steps = {{.statement = at_.statement,
+                                 .call = call,
+                                 .trips = std::max<index_t>(trips, 1),
+                                 .warp_results = warp_results}}});
   }
 
   /// Adds `array` as the next argument, of whatever kind the function takes.
@@ -141,6 +151,10 @@ private:
     bounded_count length(values_.stable(by_row ? *built_.columns : built_.rows, at_),
                          built_.bounds.most / fewest_lines,
                          built_.bounds.likely / std::max<index_t>(lines.likely, 1));
+    if (suits_warps(lines, length) && !may_fail() && !reaches(target)) {
+      add_warp_lines(target, lines, length);
+      return;
+    }
     const auto parts_for = [](const expr& count, const expr& elements) {
       const expr wanted = at_least(
           usual_parts, binary(operation::divide, index_constant(enough_threads), at_least(1, count)));
@@ -183,6 +197,26 @@ private:
                divide_up(parts.likely, longest_fold)};
       most_threads = std::min(lines.most * parts.most, most_threads / longest_fold + lines.most);
     }
+  }
+
+  bool suits_warps(const bounded_count& lines, const bounded_count& length) const {
+    if (!is_constant(lines.exact) || !is_constant(length.exact) || length.most < shortest_warp_line)
+      return false;
+    if (staging_.by == grouping::rows)
+      return length.most <= longest_warp_line || lines.most * warp_width >= enough_threads;
+    return length.most <= longest_warp_line && lines.most * length.most <= most_warp_column_elements;
+  }
+
+  void add_warp_lines(const array_place& target, const bounded_count& lines, const bounded_count& length) {
+    function_call& call = built_.call;
+    call.target = later_stage(1).target;
+    const std::size_t results = call.arguments.size();
+    pass(call, target, true);
+    call.memory.back().is_warp_result = true;
+    pass(call, {index_constant(0), length.exact, identity()});
+    built_.add_misfit();
+    const index_t threads = lines.most * warp_width;
+    add_stage(call, {index_constant(threads), threads, threads}, length.most / warp_width, results);
   }
 
   bool may_fail() const {

@@ -86,20 +86,18 @@ void band_protocol::trade(const kir::operand& grid, const stencil_shape& shape, 
 }
 
 bool band_protocol::prepare(const parallel_loop& loop) {
-  bool has_stencil = false;
+  bool has_to_wait = false;
   for (const element_step& step : loop.steps) {
     for (const memory_access& used : step.call.memory) {
-      if (!used.is_banded || !used.stencil || used.stencil->reach == 0)
-        continue;
-      if (!std::exchange(has_stencil, true))
-        out_.add(kir::sync{.among = kir::scope::block});
-      if (region_.grids.halo != 0)
+      const bool reaches = used.is_banded && used.stencil && used.stencil->reach != 0;
+      has_to_wait = has_to_wait || reaches || (used.is_banded && used.writes);
+      if (reaches && region_.grids.halo != 0)
         trade(out_.evaluate(
                   step.call.arguments[used.stencil->array_argument].as<operation_expr>()->operands.front()),
               *used.stencil, used.element_size);
     }
   }
-  return has_stencil;
+  return has_to_wait;
 }
 
 void band_protocol::store_bands() {

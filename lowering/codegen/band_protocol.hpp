@@ -10,8 +10,8 @@ public:
   /// Loads the bands. From here on, an address in the space `band` can be worked out.
   band_protocol(kernel_writer& out, const region_node& region);
 
-  /// Fills the halos that the stencils of `loop` read. Returns whether it has any, and so whether the block
-  /// has to wait after the loop before it changes a band.
+  /// Fills the halos that the stencils of `loop` read. Returns whether it has any or writes a band, so that
+  /// the block has to wait after it.
   bool prepare(const parallel_loop& loop);
 
   void store_bands();

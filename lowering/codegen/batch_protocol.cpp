@@ -70,7 +70,7 @@ void batch_protocol::take_problem(kir::label_id none) {
   });
   if (region_.team.threads > 1)
     tell_team();
-  out_.jump_unless(out_.binary(operation::less, out_.use(problem_), out_.evaluate(batch_.count)), none);
+  out_.all_jump(false, out_.binary(operation::less, out_.use(problem_), out_.evaluate(batch_.count)), none);
 }
 
 /// The syncs also part this problem from the last.
@@ -143,15 +143,13 @@ void batch_protocol::check(const stop_request& request) {
   });
 }
 
-void batch_protocol::finish(kir::label_id departure) {
-  const kir::label_id end = out_.new_label();
-  std::vector<kir::reg> words;
+void batch_protocol::gather(kir::label_id departure) {
   if (launch_.has_failures()) {
-    words = launch_.add_failure_exits();
+    report_ = launch_.add_failure_exits();
     out_.jump_unless(out_.use(kir::leader), departure);
-    for (std::size_t word = 0; word < words.size(); ++word)
+    for (std::size_t word = 0; word < report_.size(); ++word)
       out_.add(kir::store{.to = {.address = scratch_, .offset = word * word_size},
-                          .value = out_.use(words[word])});
+                          .value = out_.use(report_[word])});
     const kir::operand problem = out_.compute(operation::convert, word_type, {out_.use(problem_)});
     const kir::operand key =
         out_.binary(operation::or_bits,
@@ -162,6 +160,10 @@ void batch_protocol::finish(kir::label_id departure) {
                 out_.binary(operation::xor_bits, key, kir::word(~std::uint64_t{0})));
   }
   out_.bind(departure);
+}
+
+void batch_protocol::depart() {
+  const kir::label_id end = out_.new_label();
   out_.as_leader([&] { hand_on_totals(); });
   if (region_.team.blocks > 1)
     out_.add(kir::last_block{.stopped = out_.new_register(kir::flag(false)), .others = end});
@@ -170,7 +172,7 @@ void batch_protocol::finish(kir::label_id departure) {
       out_.atomic(change::arrive, state_word(offsetof(batch_state, departures)), kir::word(1));
   const auto others = static_cast<std::uint64_t>(region_.team.copies - 1);
   out_.jump_unless(out_.binary(operation::equal, earlier, out_.parameter(word_type, &others)), end);
-  report_end(words);
+  report_end(report_);
   out_.bind(end);
 }
 

@@ -20,9 +20,10 @@ public:
   /// Has the leader vote to stop after a cancellation, a sibling's stop, or the failure of a lower problem.
   void check(const stop_request& request);
 
-  /// Adds the code that failed checks jump to, then `departure`, and the end of the kernel. The last team
-  /// reports.
-  void finish(kir::label_id departure);
+  /// Adds the code that failed checks jump to, and then `departure`, which every way out passes.
+  void gather(kir::label_id departure);
+  /// Ends the kernel. The last team reports.
+  void depart();
 
 private:
   kir::memory_operand state_word(std::size_t offset);
@@ -46,6 +47,8 @@ private:
   kir::operand scratch_;
   /// The pass counts that it adds to. A team's registers hold what it has not yet added to their spill slots.
   std::set<register_id> totals_;
+  /// The words of a failure's report.
+  std::vector<kir::reg> report_;
 };
 
 } // namespace weft::detail

@@ -20,6 +20,8 @@
 namespace weft::detail {
 namespace {
 
+constexpr kir::operand no_elements{.type = index_type};
+
 class kernel_builder {
 public:
   kernel_builder(ir& program, const node& whole, kir::kernel& made)
@@ -64,9 +66,11 @@ public:
     const kir::label_id again = out_.new_label();
     out_.bind(again);
     teams.take_problem(halt_);
-    add_body(bodies_of(problems).front());
+    add_problem(bodies_of(problems).front());
     out_.add(kir::jump{.to = again});
-    teams.finish(halt_);
+    teams.gather(halt_);
+    store_slices();
+    teams.depart();
     if (!alone_)
       add_team_state();
   }
@@ -99,9 +103,14 @@ private:
     if (made.team.band != 0)
       bands_.emplace(out_, *whole_.as<region_node>());
     for (const chip_array& array : whole_.as<region_node>()->on_chip) {
-      made.on_chip.push_back({.array = array,
-                              .base = out_.parameter(address_expr{.offset = array.begin}),
-                              .offset = made.kept_bytes});
+      kir::kept_array kept{.array = array,
+                           .base = out_.parameter(address_expr{.offset = array.begin}),
+                           .offset = made.kept_bytes};
+      if (array.slice) {
+        kept.base = out_.use(out_.new_register(kept.base));
+        kept.count = out_.new_register(no_elements);
+      }
+      made.on_chip.push_back(std::move(kept));
       made.kept_bytes += shared_size_of(array, made.team);
     }
     made.dynamic_shared_bytes = made.kept_bytes;
@@ -114,6 +123,30 @@ private:
       bands_->store_bands();
     if (!out_.kernel().on_chip.empty())
       out_.add(kir::store_arrays{});
+  }
+
+  void add_problem(const body& work) {
+    std::vector<kir::kept_array>& all = out_.kernel().on_chip;
+    for (const node& current : work) {
+      for (std::size_t index = 0; index < all.size(); ++index) {
+        const std::optional<chip_slice>& slice = all[index].array.slice;
+        if (!slice || &current != &work[slice->first_user])
+          continue;
+        out_.evaluate_into(static_cast<kir::reg>(all[index].base.value), slice->first);
+        out_.evaluate_into(all[index].count.value_or(0), slice->count);
+        out_.add(kir::load_arrays{index});
+      }
+      add_body({&current, 1});
+    }
+    store_slices();
+  }
+
+  void store_slices() {
+    if (!out_.kernel().on_chip.empty())
+      out_.add(kir::store_arrays{});
+    for (const kir::kept_array& kept : out_.kernel().on_chip)
+      if (kept.count)
+        out_.add(kir::move{.target = *kept.count, .source = no_elements});
   }
 
   void store_live_outs() {
@@ -143,7 +176,7 @@ private:
         out_.binary(operation::and_bits, stops, out_.parameter(word_type, &whole_.stops.watched));
     const kir::reg seen = out_.new_register(out_.binary(operation::unequal, watched, kir::word(0)));
     out_.add(kir::sync{.among = kir::scope::block, .votes = kir::vote{.cast = seen, .result = stopped_}});
-    out_.jump_if(out_.use(stopped_), halt_);
+    out_.all_jump(true, out_.use(stopped_), halt_);
   }
 
   /// Adds what `begin` writes and then `nodes`. A stop in either leads past them, with `stopped_` set.
@@ -163,7 +196,7 @@ private:
   void add_team_state() {
     kir::kernel& made = out_.kernel();
     made.state_bytes =
-        sizeof(kir::team_state) + 2 * made.partial_bytes * static_cast<std::size_t>(made.team.blocks);
+        sizeof(kir::team_state) + 2 * made.partial_stride() * static_cast<std::size_t>(made.team.blocks);
     const std::size_t bytes = made.state_bytes * static_cast<std::size_t>(std::max(made.team.copies, 1));
     made.state =
         out_.parameter({.space = address_space::arena, .offset = reserve_arena(out_.program(), bytes)});
@@ -172,7 +205,7 @@ private:
   template <class Write>
   void under_predicate(const node& current, const Write& write) {
     if (current.predicate)
-      out_.only_if(out_.use(out_.register_for(*current.predicate)), write);
+      out_.all_only_if(out_.use(out_.register_for(*current.predicate)), write);
     else
       write();
   }
@@ -212,13 +245,14 @@ private:
       protocol_.check_for_cancellation(check.request);
   }
   void add(const leave_node& /*leave*/, const node& /*whole*/) {
-    out_.jump_if(out_.use(protocol_.vote().result), halt_);
+    out_.all_jump(true, out_.use(protocol_.vote().result), halt_);
   }
   void add(const periodic_check_node& check, const node& /*whole*/) {
     protocol_.periodic_check(check.request, interval_, halt_);
   }
   void add(const sync_node& sync, const node& /*whole*/) {
-    out_.add(kir::sync{.among = team_scope(), .votes = vote_if(sync.votes)});
+    out_.add(
+        kir::sync{.among = sync.in_block ? kir::scope::block : team_scope(), .votes = vote_if(sync.votes)});
   }
 
   void add(const load_node& load, const node& /*whole*/) {
@@ -300,9 +334,9 @@ private:
   }
 
   void add(const parallel_loop& loop, const node& whole) {
-    const bool reads_bands = bands_ && bands_->prepare(loop);
+    const bool uses_bands = bands_ && bands_->prepare(loop);
     std::vector<kir::total> totals = add_element_loop(out_, whole, calls_);
-    if (reads_bands)
+    if (uses_bands)
       out_.add(kir::sync{.among = kir::scope::block});
     if (totals.empty())
       return;
@@ -320,7 +354,7 @@ private:
   }
 
   void finish_reductions() {
-    out_.jump_if(out_.use(stopped_), halt_);
+    out_.all_jump(true, out_.use(stopped_), halt_);
     if (unfinished_.first == nullptr)
       return;
     under_predicate(*unfinished_.first, [&] {
@@ -344,13 +378,13 @@ private:
     }
     const std::size_t middle = (first + last) / 2;
     const kir::label_id after = out_.new_label();
-    out_.only_if(branch.is_switch() ? out_.binary(operation::at_most, selector,
-                                                  kernel_writer::immediate(unsigned_type, middle))
-                                    : selector,
-                 [&] {
-                   add_arms(branch, selector, first, middle);
-                   out_.add(kir::jump{.to = after});
-                 });
+    out_.all_only_if(branch.is_switch() ? out_.binary(operation::at_most, selector,
+                                                      kernel_writer::immediate(unsigned_type, middle))
+                                        : selector,
+                     [&] {
+                       add_arms(branch, selector, first, middle);
+                       out_.add(kir::jump{.to = after});
+                     });
     add_arms(branch, selector, middle + 1, last);
     out_.bind(after);
   }
@@ -361,14 +395,14 @@ private:
 
   void add(const loop_node& loop, const node& /*whole*/) {
     const kir::operand goes_on = out_.use(out_.register_for(loop.goes_on));
-    out_.only_if(goes_on, [&] {
+    out_.all_only_if(goes_on, [&] {
       // A loop with such a check holds no other loop.
       if (ranges::find_if(loop.iteration, &node::is<periodic_check_node>) != loop.iteration.end())
         interval_ = protocol_.start_interval();
       const kir::label_id again = out_.new_label();
       out_.bind(again);
       add_body(loop.iteration);
-      out_.jump_if(goes_on, again);
+      out_.all_jump(true, goes_on, again);
     });
   }
 

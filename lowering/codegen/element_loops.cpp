@@ -32,7 +32,7 @@ int depth_of(const node& source, const kir::element_loop& loop, const team_shape
 std::optional<std::size_t> find_kept(const kir::kernel& made, const expr& base, data_type element) {
   for (std::size_t index = 0; index < made.on_chip.size(); ++index)
     if (const chip_array& array = made.on_chip[index].array;
-        base == address(address_space::absolute, array.begin) && element.size == array.element.size)
+        base == array.first() && element.size == array.element.size)
       return index;
   return std::nullopt;
 }
@@ -79,6 +79,7 @@ std::vector<kir::total> add_element_loop(kernel_writer& out, const node& source,
                          .most = loop.bounds.most,
                          .is_exact = known_index(loop.extent) == loop.bounds.most,
                          .vectorised = loop.vectorised,
+                         .by_warps = loop.by_warps,
                          .streams = {},
                          .steps = {}};
   std::vector<expr> bases;

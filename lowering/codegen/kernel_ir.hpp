@@ -129,6 +129,8 @@ struct jump {
   std::optional<operand> condition = std::nullopt;
   /// The value of the condition for which it jumps.
   bool when = true;
+  /// Whether the whole team has the same value of the condition.
+  bool is_uniform = false;
 };
 
 struct function {
@@ -157,12 +159,17 @@ struct stream {
 struct kept_array {
   chip_array array;
   operand base;
+  /// For a slice, the register with how many elements are loaded. Its `base` is a register too.
+  std::optional<reg> count = std::nullopt;
   /// Where it starts in the kernel's dynamic shared memory.
   std::size_t offset = 0;
 };
 
 /// Each thread loads its elements of the arrays that are kept on chip, or stores those that memory lacks.
-struct load_arrays {};
+/// A slice is loaded only by itself.
+struct load_arrays {
+  std::optional<std::size_t> slice = std::nullopt;
+};
 struct store_arrays {};
 
 /// The threads of a block share the work, and do not wait for each other. `unit` is 4 or 8, and divides the
@@ -228,6 +235,8 @@ struct element_loop {
   /// How many elements, or groups, a thread loads before it calls a function.
   int depth = 1;
   bool vectorised = false;
+  /// Whether only the first lane of each warp counts as such a thread.
+  bool by_warps = false;
   std::vector<stream> streams;
   std::vector<loop_step> steps;
 };
@@ -287,7 +296,7 @@ struct condition_parameters {
   unsigned* for_host;
 };
 
-/// What the blocks of a kernel share. Two rows of `kernel::partial_bytes` for each block follow it.
+/// What the blocks of a kernel share. Two rows of `kernel::partial_stride()` for each block follow it.
 struct alignas(max_alignment) team_state {
   /// These two are zero between kernels.
   std::uint64_t arrivals;
@@ -318,6 +327,12 @@ struct kernel {
   bool starts_early = false;
   /// Whether the integers in its function objects go into its text.
   bool folds = false;
+
+  /// From one block's partial to the next. Blocks that poll get each sooner if it has a cache line to itself.
+  std::size_t partial_stride() const {
+    constexpr std::size_t cache_line = 128;
+    return team.kind == team_kind::spread ? partial_bytes : round_up(partial_bytes, cache_line);
+  }
 };
 
 /// What a block writes for `totals`. Each word holds four bytes of them and the round.

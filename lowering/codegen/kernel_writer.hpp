@@ -25,11 +25,23 @@ public:
     add(kir::jump{.to = to, .condition = condition, .when = false});
   }
 
+  /// For a condition that is the same in the whole team.
+  void all_jump(bool when, const kir::operand& condition, kir::label_id to) {
+    add(kir::jump{.to = to, .condition = condition, .when = when, .is_uniform = true});
+  }
+
   /// What `write` adds runs only if `condition` is true.
   template <class Write>
   void only_if(const kir::operand& condition, const Write& write) {
     const kir::label_id after = new_label();
     jump_unless(condition, after);
+    write();
+    bind(after);
+  }
+  template <class Write>
+  void all_only_if(const kir::operand& condition, const Write& write) {
+    const kir::label_id after = new_label();
+    all_jump(false, condition, after);
     write();
     bind(after);
   }

@@ -87,7 +87,7 @@ void launch_protocol::report_progress(std::uint32_t word, const kir::operand& pa
 
 void launch_protocol::check(const check_node& check, statement_id owner) {
   failures_.push_back({.label = out_.new_label(), .check = &check, .owner = owner});
-  out_.jump_if(out_.evaluate(check.fails), failures_.back().label);
+  out_.all_jump(true, out_.evaluate(check.fails), failures_.back().label);
 }
 
 std::vector<kir::reg> launch_protocol::add_failure_exits() {
@@ -215,7 +215,7 @@ void launch_protocol::periodic_check(const stop_request& request, const check_in
                                      kir::label_id halt) {
   out_.add(kir::compute{
       .target = state.left, .code = operation::subtract, .operands = {out_.use(state.left), small(1)}});
-  out_.only_if(out_.binary(operation::equal, out_.use(state.left), small(0)), [&] {
+  out_.all_only_if(out_.binary(operation::equal, out_.use(state.left), small(0)), [&] {
     const kir::memory_operand proposal{
         .address = out_.parameter(
             {.space = address_space::arena, .offset = reserve_arena(out_.program(), word_size)})};
@@ -226,7 +226,7 @@ void launch_protocol::periodic_check(const stop_request& request, const check_in
       out_.add(kir::store{.to = proposal, .value = next_stride(state)});
     });
     out_.add(kir::sync{.among = kir::scope::team, .votes = vote_});
-    out_.jump_if(out_.use(vote_.result), halt);
+    out_.all_jump(true, out_.use(vote_.result), halt);
     out_.add(kir::load{.target = state.stride, .from = proposal});
     out_.add(kir::move{.target = state.left, .source = out_.use(state.stride)});
     out_.add(kir::read_clock{state.started_at});

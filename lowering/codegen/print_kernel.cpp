@@ -91,7 +91,9 @@ std::string line(const kir::hand_on_sums& one) {
 std::string line(const kir::owns& one) {
   return fmt::format("k{} = owns {}", one.target, text(one.position));
 }
-std::string line(const kir::load_arrays& /*one*/) { return "load_arrays"; }
+std::string line(const kir::load_arrays& one) {
+  return one.slice ? fmt::format("load_arrays a{}", *one.slice) : "load_arrays";
+}
 std::string line(const kir::store_arrays& /*one*/) { return "store_arrays"; }
 std::string line(const kir::load& one) { return fmt::format("k{} = {}", one.target, text(one.from)); }
 std::string line(const kir::store& one) { return fmt::format("{} = {}", text(one.to), text(one.value)); }
@@ -114,7 +116,8 @@ std::string line(const kir::atomic& one) {
 
 std::string line(const kir::jump& one) {
   const char* const word = one.when ? " if " : " unless ";
-  return fmt::format("jump L{}{}", one.to, one.condition ? word + text(*one.condition) : "");
+  return fmt::format("jump{} L{}{}", one.is_uniform ? " together" : "", one.to,
+                     one.condition ? word + text(*one.condition) : "");
 }
 
 std::string line(const kir::call& one) {
@@ -128,9 +131,11 @@ std::string line(const kir::all_reduce& one) {
 }
 
 std::string line(const kir::element_loop& one) {
-  std::string lines = fmt::format("element_loop {} {} {}, depth {}{} {}", text(one.extent),
-                                  one.is_exact ? "exactly" : "at most", one.most, one.depth,
-                                  one.vectorised ? " vectorised" : "", list(one.streams));
+  std::string lines =
+      fmt::format("element_loop {} {} {}, depth {}{} {}", text(one.extent),
+                  one.is_exact ? "exactly" : "at most", one.most, one.depth,
+                  std::string(one.vectorised ? " vectorised" : "") + (one.by_warps ? " by warps" : ""),
+                  list(one.streams));
   for (const kir::loop_step& step : one.steps)
     lines += fmt::format("\n  {}{}{}", text(step.called), list(step.arguments),
                          step.reduces ? " into " + text(*step.reduces) : "");

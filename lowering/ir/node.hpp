@@ -70,6 +70,8 @@ struct memory_access {
   std::optional<stencil_shape> stencil = std::nullopt;
   /// Whether it goes to a block's own copy of a `chip_grid`, and so needs no `sync_node`.
   bool is_banded = false;
+  /// Whether it is that of an `element_step::warp_results`.
+  bool is_warp_result = false;
 
   friend bool operator==(const memory_access&, const memory_access&) = default;
 };
@@ -235,6 +237,8 @@ struct periodic_check_node {
 /// All threads of the team wait for each other, and then see what the others wrote.
 struct sync_node {
   bool votes = false;
+  /// Whether only the threads of each block do, since all that it orders is the first block's work.
+  bool in_block = false;
 };
 
 /// Only the last block to get here goes on, with sight of all that the others did. No block waits.
@@ -254,6 +258,8 @@ struct element_step {
   std::optional<reduction_target> reduces = std::nullopt;
   /// For a stage, about how many of its step's elements each call goes through.
   index_t trips = 1;
+  /// For a stage, the argument whose element `i` is set by the call for the position `i * warp_width`.
+  std::optional<std::size_t> warp_results = std::nullopt;
 };
 
 struct extent_bounds {
@@ -271,6 +277,8 @@ struct parallel_loop {
   extent_bounds bounds;
   std::vector<element_step> steps;
   bool vectorised = false;
+  /// Whether its positions go to the first lanes of the warps, and not to all threads.
+  bool by_warps = false;
   /// Whether its reductions also serve as a `sync_node`, and as one that `votes`.
   bool syncs = false;
   bool votes = false;
@@ -422,6 +430,14 @@ enum class region_form : std::uint8_t {
   batch,
 };
 
+/// The part of an array that belongs to one problem of a batch.
+struct chip_slice {
+  expr first;
+  expr count;
+  /// The number of the first node of the problem's work that uses it.
+  std::size_t first_user = 0;
+};
+
 /// An array whose elements each stay with their thread for a whole kernel, which loads them as it starts and
 /// stores them on every way out.
 struct chip_array {
@@ -436,6 +452,11 @@ struct chip_array {
   bool writes_through = false;
   /// Whether it is private to a problem, and so is neither loaded nor stored.
   bool is_private = false;
+  /// If only a slice of the array at `begin` is kept. That is loaded at its first use, and stored when the
+  /// problem ends.
+  std::optional<chip_slice> slice = std::nullopt;
+
+  expr first() const { return slice ? slice->first : address(address_space::absolute, begin); }
 };
 
 /// An array of which each block keeps its band in shared memory, for a whole kernel.

@@ -98,7 +98,8 @@ private:
         word_for(used.kind, std::array{"", " pinned", " pageable", " foreign"}),
         word_for(used.source, std::array{"", " pointer", " allocation", " possibly"}), start,
         used.end - used.begin, used.element_size != 0 ? fmt::format(" by {}", used.element_size) : "",
-        used.elements ? " own of " + text(*used.elements) : "", flag(used.is_aligned, " aligned"),
+        used.elements ? " own of " + text(*used.elements) : "",
+        std::string(flag(used.is_aligned, " aligned")).append(flag(used.is_warp_result, " as results")),
         used.slice_bytes != 0 ? fmt::format(" in slices of {}", used.slice_bytes) : "",
         used.stencil ? text(*used.stencil) : "", flag(used.is_banded, " banded"));
   }
@@ -118,11 +119,13 @@ private:
   }
 
   std::string text(const chip_array& kept) {
-    return fmt::format("{} of {} {} in {}, {} written{}{}",
-                       name_address(kept.begin, static_cast<std::uint64_t>(kept.size) * kept.element.size),
-                       kept.size, print_type(kept.element), kept.in_registers ? "registers" : "shared",
-                       kept.written, flag(kept.writes_through, " through"),
-                       flag(kept.is_private, " private"));
+    return fmt::format(
+        "{} of {} {} in {}, {} written{}{}{}",
+        name_address(kept.begin, static_cast<std::uint64_t>(kept.size) * kept.element.size), kept.size,
+        print_type(kept.element), kept.in_registers ? "registers" : "shared", kept.written,
+        flag(kept.writes_through, " through"), flag(kept.is_private, " private"),
+        kept.slice ? fmt::format(" slice of {} from {}", text(kept.slice->count), text(kept.slice->first))
+                   : "");
   }
 
   std::string text(const private_range& own) {
@@ -169,6 +172,8 @@ private:
     std::string line = fmt::format("s{} {}", step.statement, text(step.call));
     if (step.trips != 1)
       line += fmt::format(" in {} trips", step.trips);
+    if (step.warp_results)
+      line += fmt::format(" with a result for each warp in argument {}", *step.warp_results);
     if (step.reduces) {
       const std::string combine = text(step.reduces->combine);
       line +=
@@ -219,11 +224,14 @@ private:
   std::string form(const cancellation_check_node& one) { return "cancellation_check " + text(one.request); }
   static std::string form(const leave_node& /*one*/) { return "leave"; }
   std::string form(const periodic_check_node& one) { return "periodic_check " + text(one.request); }
-  static std::string form(const sync_node& one) { return one.votes ? "sync votes" : "sync"; }
+  static std::string form(const sync_node& one) {
+    return fmt::format("sync{}{}", flag(one.votes, " votes"), flag(one.in_block, " in block"));
+  }
   static std::string form(const last_block_node& /*one*/) { return "last_block"; }
   std::string form(const parallel_loop& one) {
-    return fmt::format("parallel_loop {} most {} ample {} likely {}{}{}{}", text(one.extent), one.bounds.most,
-                       one.bounds.ample, one.bounds.likely, flag(one.vectorised, " vectorised"),
+    return fmt::format("parallel_loop {} most {} ample {} likely {}{}{}{}{}", text(one.extent),
+                       one.bounds.most, one.bounds.ample, one.bounds.likely,
+                       flag(one.vectorised, " vectorised"), flag(one.by_warps, " by warps"),
                        flag(one.syncs, " syncs"), flag(one.votes, " votes"));
   }
   std::string form(const copy_node& one) {

@@ -88,6 +88,10 @@ void form_kernels(ir& program, const target& device, bool fold);
 /// Gives a spill slot in the arena to each temporary that outlasts a generated kernel.
 void add_spill_slots(ir& program);
 
+/// In a resident kernel, has the lane that finishes the total of a row or a column also run the next parallel
+/// loop for that element, which then needs no sync.
+void follow_warps(ir& program);
+
 /// Has the thread that owns an element make a resident loop's stores to it, which then need no sync.
 void store_by_owners(ir& program);
 

@@ -142,12 +142,16 @@ private:
                                                                  : out_.emit(4, "mov.u32", "%clock")});
   }
 
-  void print(const kir::label& label) { out_.line("weft_at{}:", label.id); }
+  /// The assembler, the driver's too, can crash on a conditional jump to the very next statement. The spare
+  /// label stands between them.
+  void print(const kir::label& label) { out_.line("weft_before{0}:\nweft_at{0}:", label.id); }
 
   void print(const kir::jump& jump) {
+    // Then the assembler need not provide for a warp that has parted.
+    const bool is_uniform = jump.is_uniform && out_.kernel().team.teams_in_block() == 1;
     if (jump.condition)
-      out_.line("@{}{} bra weft_at{};", jump.when ? "" : "!", out_.test(out_.read_one(*jump.condition)),
-                jump.to);
+      out_.line("@{}{} bra{} weft_at{};", jump.when ? "" : "!", out_.test(out_.read_one(*jump.condition)),
+                is_uniform ? ".uni" : "", jump.to);
     else
       out_.line("bra weft_at{};", jump.to);
   }
@@ -168,9 +172,10 @@ private:
 
   void print(const kir::owns& owns) {
     const team_shape& team = out_.kernel().team;
+    const auto round = static_cast<std::uint64_t>(team.blocks * team.run_length());
     std::string first =
         out_.emit(4, "cvt.u32.u64",
-                  out_.emit(8, "rem.u64", out_.read_one(owns.position), team.blocks * team.run_length()));
+                  out_.divide(8, "rem.u64", out_.read_one(owns.position), std::to_string(round), round));
     if (team.band != 0) {
       const std::string in_band = out_.emit(4, "rem.u32", first, team.band);
       first = out_.emit(4, "add.u32", out_.emit(4, "sub.u32", first, in_band),

@@ -127,6 +127,8 @@ pieces print_compute(ptx_writer& out, const kir::compute& instruction) {
     return {out.emit(bytes, opcode_of(code, given), firsts[0])};
   if (code >= operation::equal && code <= operation::at_most)
     return {out.truth_of(out.emit(0, opcode_of(code, given), firsts[0], firsts[1]))};
+  if ((code == operation::divide || code == operation::remainder) && given.kind != type_kind::floating)
+    return {out.divide(bytes, opcode_of(code, given), firsts[0], firsts[1], out.value_in(firsts[1]))};
   return {out.emit(bytes, opcode_of(code, given), firsts[0], firsts[1])};
 }
 

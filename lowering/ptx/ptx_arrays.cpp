@@ -43,7 +43,8 @@ void array_printer::write(std::size_t kept, const std::string& cell, index_t tur
 
 template <class Visit>
 void array_printer::for_each_element(const kir::kept_array& kept, index_t count, const Visit& visit) {
-  const std::string end = out_.end_among(std::to_string(count));
+  const std::string end = out_.end_among(
+      kept.count ? out_.emit(4, "cvt.u32.u64", out_.read(*kept.count).front()) : std::to_string(count));
   const std::string position = out_.first_position();
   const std::string cell = out_.emit(4, "mov.u32", ptx_writer::thread);
   const std::string base = out_.read_one(kept.base);
@@ -65,11 +66,11 @@ void array_printer::for_each_element(const kir::kept_array& kept, index_t count,
   out_.line("add.u32 {0}, {0}, {1};\n@{2} bra {3};", cell, kernel_.team.threads, existed, again);
 }
 
-void array_printer::print(const kir::load_arrays& /*all*/) {
+void array_printer::print(const kir::load_arrays& which) {
   for (std::size_t index = 0; index < kernel_.on_chip.size(); ++index) {
     const kir::kept_array& kept = kernel_.on_chip[index];
     const data_type type = kept.array.element;
-    if (kept.array.is_private)
+    if (which.slice ? index != *which.slice : kept.array.is_private || kept.count)
       continue;
     for_each_element(
         kept, kept.array.size,

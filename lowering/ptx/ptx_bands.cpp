@@ -19,38 +19,65 @@ struct edge {
   std::string mail;
 };
 
-void post(ptx_writer& out, const edge& side, const std::string& done, data_type unit,
-          const std::string& mark) {
-  pieces words = out.load(unit, "", out.emit(8, "add.u64", side.data, done), 0, unit.size);
-  for (std::string& word : words)
-    word = out.emit(8, "mov.b64", operand_of({word, mark}));
-  out.line("st.relaxed.gpu.global{}.b64 [{}], {};", width_of(words),
-           out.emit(8, "mad.lo.u64", done, 2, side.mail), operand_of(words));
+/// One unit of an edge that the thread moves, if `guard` holds.
+struct parcel {
+  edge side;
+  std::size_t offset = 0;
+  std::string guard;
+  pieces words{};
+};
+
+std::vector<parcel> parcels_of(ptx_writer& out, const std::array<edge, 2>& sides,
+                               const kir::trade_halos& trade) {
+  const std::size_t round = trade.unit * static_cast<std::size_t>(out.kernel().team.threads);
+  std::vector<parcel> all;
+  for (const edge& side : sides) {
+    const edge own{.data = out.emit(8, "mad.wide.u32", ptx_writer::thread, trade.unit, side.data),
+                   .mail = out.emit(8, "mad.wide.u32", ptx_writer::thread, 2 * trade.unit, side.mail)};
+    for (std::size_t offset = 0; offset < trade.bytes; offset += round) {
+      const std::size_t left = (trade.bytes - offset) / trade.unit;
+      all.push_back({.side = own,
+                     .offset = offset,
+                     .guard = offset + round <= trade.bytes
+                                  ? ""
+                                  : "@" + out.emit(0, "setp.lt.u32", ptx_writer::thread, left) + " "});
+    }
+  }
+  return all;
 }
 
-/// The loads of both sides are in flight together.
-void collect(ptx_writer& out, const std::array<edge, 2>& sides, const std::string& done, data_type unit,
-             const std::string& mark) {
+void post(ptx_writer& out, std::vector<parcel> all, data_type unit, const std::string& mark) {
+  for (parcel& one : all)
+    one.words = out.load(unit, "", one.side.data, one.offset, unit.size, one.guard);
+  for (parcel& one : all) {
+    for (std::string& word : one.words)
+      word = out.emit(8, "mov.b64", operand_of({word, mark}));
+    out.line("{}st.relaxed.gpu.global{}.b64 [{}+{}], {};", one.guard, width_of(one.words), one.side.mail,
+             2 * one.offset, operand_of(one.words));
+  }
+}
+
+/// All loads are in flight together.
+void collect(ptx_writer& out, std::vector<parcel> all, data_type unit, const std::string& mark) {
   const std::string spin = out.new_label();
-  std::array<pieces, 2> words;
   out.line("{}:", spin);
-  for (std::size_t side = 0; side < sides.size(); ++side) {
-    words[side] = out.fresh({.size = 2 * unit.size, .alignment = word_size});
-    out.line("ld.relaxed.gpu.global{}.b64 {}, [{}];", width_of(words[side]), operand_of(words[side]),
-             out.emit(8, "mad.lo.u64", done, 2, sides[side].mail));
+  for (parcel& one : all) {
+    one.words = out.fresh({.size = 2 * unit.size, .alignment = word_size});
+    out.line("{}ld.relaxed.gpu.global{}.b64 {}, [{}+{}];", one.guard, width_of(one.words),
+             operand_of(one.words), one.side.mail, 2 * one.offset);
   }
   const std::string is_stale = out.emit(0, "mov.pred", 0);
-  for (pieces& of_side : words) {
-    for (std::string& word : of_side) {
+  for (parcel& one : all) {
+    for (std::string& word : one.words) {
       const pieces halves{out.fresh(4), out.fresh(4)};
       out.line("mov.b64 {}, {};", operand_of(halves), std::exchange(word, halves.front()));
-      out.line("setp.ne.or.u32 {0}, {1}, {2}, {0};", is_stale, halves.back(), mark);
+      out.line("{0}setp.ne.or.u32 {1}, {2}, {3}, {1};", one.guard, is_stale, halves.back(), mark);
     }
   }
   out.line("@{} bra {};", is_stale, spin);
-  for (std::size_t side = 0; side < sides.size(); ++side)
-    out.line("st{}.b32 [{}], {};", width_of(words[side]), out.emit(8, "add.u64", sides[side].data, done),
-             operand_of(words[side]));
+  for (const parcel& one : all)
+    out.line("{}st{}.b32 [{}+{}], {};", one.guard, width_of(one.words), one.side.data, one.offset,
+             operand_of(one.words));
 }
 
 } // namespace
@@ -81,15 +108,9 @@ void print_bands(ptx_writer& out, const kir::trade_halos& trade) {
       edge{.data = end, .mail = out.read_one(trade.mailbox_after)}};
 
   const std::string after = out.new_label();
-  out.line("@{} bra {};", out.emit(0, "setp.eq.u64", begin, end), after);
-  out.for_each_unit(trade.bytes, trade.unit, true, [&](const std::string& done) {
-    for (const edge& side : edges)
-      post(out, side, done, unit, mark);
-  });
-  // Or lanes that wait for a halo could hold up others of their warp that have still to post.
-  out.line("bar.warp.sync 0xffffffff;");
-  out.for_each_unit(trade.bytes, trade.unit, true,
-                    [&](const std::string& done) { collect(out, halos, done, unit, mark); });
+  out.line("@{} bra.uni {};", out.emit(0, "setp.eq.u64", begin, end), after);
+  post(out, parcels_of(out, edges, trade), unit, mark);
+  collect(out, parcels_of(out, halos, trade), unit, mark);
   out.line("{}:", after);
 }
 

@@ -40,6 +40,17 @@ collective_printer::collective_printer(ptx_writer& out)
     round_ = out_.load(unsigned_type, "global", state_, offsetof(kir::team_state, round), 4).front();
 }
 
+template <class Write>
+void collective_printer::among_first(int count, std::string_view number, const Write& write) {
+  const std::string after = out_.new_label();
+  const bool is_uniform = number == ptx_writer::thread && count % warp_width == 0;
+  out_.line("@{} bra{} {};", out_.emit(0, "setp.ge.u32", number, count), is_uniform ? ".uni" : "", after);
+  write();
+  out_.line("{}:", after);
+}
+
+std::string collective_printer::lane() { return out_.emit(4, "and.b32", ptx_writer::thread, warp_width - 1); }
+
 void collective_printer::block_barrier(std::string* vote) {
   if (kernel_.team.threads == 1)
     return;
@@ -164,20 +175,21 @@ void collective_printer::store_all(const totals& all, std::string_view space, co
   }
 }
 
-collective_printer::values collective_printer::reduce_in_block(const totals& all, const values& parts,
-                                                               int warps, std::string* vote) {
-  if (kernel_.team.threads == 1)
-    return parts;
-  const std::size_t stride = kernel_.partial_bytes;
-  const values of_warp = reduce_in_warp(all, parts, warp_width);
-  const std::string lane = out_.emit(4, "and.b32", ptx_writer::thread, warp_width - 1);
-  out_.line("xor.b32 {0}, {0}, {1};", half_, static_cast<std::size_t>(warps_) * stride);
-  const std::string memory = out_.emit(4, "add.u32", out_.emit(4, "mov.u32", "weft_warps"), half_);
-  const std::string own =
-      out_.emit(4, "mad.lo.u32", out_.emit(4, "shr.u32", ptx_writer::thread, 5), stride, memory);
-  store_all(all, "shared", own, of_warp, out_.emit(0, "setp.eq.u32", lane, 0));
-  block_barrier(vote);
+std::string collective_printer::next_half() {
+  out_.line("xor.b32 {0}, {0}, {1};", half_, static_cast<std::size_t>(warps_) * kernel_.partial_bytes);
+  return out_.emit(4, "add.u32", out_.emit(4, "mov.u32", "weft_warps"), half_);
+}
 
+void collective_printer::post_in_block(const totals& all, const values& parts, const std::string& memory) {
+  const std::string own = out_.emit(4, "mad.lo.u32", out_.emit(4, "shr.u32", ptx_writer::thread, 5),
+                                    kernel_.partial_bytes, memory);
+  store_all(all, "shared", own, reduce_in_warp(all, parts, warp_width),
+            out_.emit(0, "setp.eq.u32", lane(), 0));
+}
+
+collective_printer::values collective_printer::combine_warps(const totals& all, const std::string& memory,
+                                                             int warps) {
+  const std::size_t stride = kernel_.partial_bytes;
   if (warps <= most_serial_warps) {
     std::vector<values> level;
     level.reserve(2 * static_cast<std::size_t>(warps));
@@ -188,36 +200,60 @@ collective_printer::values collective_printer::reduce_in_block(const totals& all
     return level.back();
   }
   const values held = identities(all);
-  const std::string after = out_.new_label();
-  out_.line("@{} bra {};", out_.emit(0, "setp.ge.u32", lane, warps), after);
-  assign(all, held, load_all(all, "shared", out_.emit(4, "mad.lo.u32", lane, stride, memory), 0));
-  out_.line("{}:", after);
+  const std::string own = lane();
+  among_first(warps, own, [&] {
+    assign(all, held, load_all(all, "shared", out_.emit(4, "mad.lo.u32", own, stride, memory), 0));
+  });
+  return reduce_in_warp(all, held, warps);
+}
+
+collective_printer::values collective_printer::share_warps(const totals& all, const std::string& memory,
+                                                           int warps, std::string* vote) {
+  block_barrier(vote);
+  const values result = combine_warps(all, memory, warps);
   // Lanes combine in different orders, and an operator need not give the same bits for both.
-  return shuffle(all, reduce_in_warp(all, held, warps), "idx", 0);
+  return warps <= most_serial_warps ? result : shuffle(all, result, "idx", 0);
+}
+
+template <class Use>
+void collective_printer::with_total_of_block(const totals& all, const Use& use) {
+  const std::string memory = next_half();
+  post_in_block(all, own_parts(all), memory);
+  block_barrier(nullptr);
+  among_first(warp_width, ptx_writer::thread, [&] {
+    const values result = combine_warps(all, memory, warps_);
+    among_first(1, ptx_writer::thread, [&] { use(result); });
+    // Or the other lanes could wait for a partial that this one has not yet written.
+    out_.line("bar.warp.sync {};", everyone);
+  });
 }
 
 std::string collective_printer::partial_of(const std::string& row, std::string_view block) {
-  return out_.emit(8, "mad.wide.u32", block, kernel_.partial_bytes, row);
+  return out_.emit(8, "mad.wide.u32", block, kernel_.partial_stride(), row);
 }
 
 template <class Fetch>
 collective_printer::values collective_printer::gather(const totals& all, const std::string& row,
                                                       const Fetch& fetch, std::string* vote) {
   const team_shape& team = kernel_.team;
-  const std::string again = out_.new_label();
-  const std::string after = out_.new_label();
-  const values held = identities(all);
-  const std::string block = out_.emit(4, "mov.u32", ptx_writer::thread);
-  out_.line("@{} bra {};\n{}:", out_.emit(0, "setp.ge.u32", block, team.blocks), after, again);
-  const values fetched = fetch(partial_of(row, block));
-  assign(all, held, team.blocks > team.threads ? combine(all, held, fetched) : fetched);
-  if (team.blocks > team.threads) {
-    out_.line("add.u32 {0}, {0}, {1};", block, team.threads);
-    out_.line("@{} bra {};", out_.emit(0, "setp.lt.u32", block, team.blocks), again);
-  }
-  out_.line("{}:", after);
-  return reduce_in_block(all, held, std::min(warps_, static_cast<int>(divide_up(team.blocks, warp_width))),
-                         vote);
+  const int warps = std::min(warps_, static_cast<int>(divide_up(team.blocks, warp_width)));
+  const std::string memory = next_half();
+  among_first(warps * warp_width, ptx_writer::thread, [&] {
+    const values held = identities(all);
+    const std::string block = out_.emit(4, "mov.u32", ptx_writer::thread);
+    among_first(team.blocks, ptx_writer::thread, [&] {
+      const std::string again = out_.new_label();
+      out_.line("{}:", again);
+      const values fetched = fetch(partial_of(row, block));
+      assign(all, held, team.blocks > team.threads ? combine(all, held, fetched) : fetched);
+      if (team.blocks > team.threads) {
+        out_.line("add.u32 {0}, {0}, {1};", block, team.threads);
+        out_.line("@{} bra {};", out_.emit(0, "setp.lt.u32", block, team.blocks), again);
+      }
+    });
+    post_in_block(all, held, memory);
+  });
+  return share_warps(all, memory, warps, vote);
 }
 
 void collective_printer::write_partial(const totals& all, const values& source, const std::string& partial,
@@ -240,10 +276,13 @@ collective_printer::values collective_printer::read_partial(const totals& all, c
   pieces halves;
   std::string mark;
   std::string differs = out_.emit(4, "mov.u32", 0);
-  for (std::size_t offset = 0; offset < kir::partial_size(all); offset += 2 * word_size) {
+  const std::size_t bytes = kir::partial_size(all);
+  for (std::size_t offset = 0; offset < bytes; offset += 2 * word_size) {
     const pieces words{out_.fresh(8), out_.fresh(8)};
-    out_.line("ld.{}.gpu.global.v2.b64 {{{}, {}}}, [{}+{}];", acquires ? "acquire" : "relaxed", words[0],
-              words[1], partial, offset);
+    // A load that acquires holds up those after it, and one is enough.
+    const bool is_last = offset + 2 * word_size == bytes;
+    out_.line("ld.{}.gpu.global.v2.b64 {{{}, {}}}, [{}+{}];", acquires && is_last ? "acquire" : "relaxed",
+              words[0], words[1], partial, offset);
     for (const std::string& word : words) {
       mark = out_.fresh(4);
       out_.line("mov.b64 {{{}, {}}}, {};", halves.emplace_back(out_.fresh(4)), mark, word);
@@ -269,23 +308,29 @@ void collective_printer::print(const kir::all_reduce& reduction) {
       reduction.votes ? out_.read(reduction.votes->cast).front() : out_.emit(4, "mov.u32", 0);
   std::string voted = out_.test(cast);
   std::string* const vote = reduction.votes ? &voted : nullptr;
-  values result =
-      reduce_in_block(all, own_parts(all), warps_, reduction.among == kir::scope::block ? vote : nullptr);
+  values result = own_parts(all);
   if (reduction.among == kir::scope::team) {
-    const std::string after = out_.new_label();
     out_.line("add.u32 {0}, {0}, 2;", round_);
-    const std::string row = out_.emit(8, "mad.wide.u32", out_.emit(4, "bfe.u32", round_, 1, 1),
-                                      kernel_.partial_bytes * static_cast<std::size_t>(kernel_.team.blocks),
-                                      out_.emit(8, "add.u64", state_, sizeof(kir::team_state)));
-    out_.line("@!{} bra {};", ptx_writer::is_first_thread, after);
-    if (reduction.syncs)
-      out_.line("fence.acq_rel.gpu;");
-    write_partial(all, result, partial_of(row, ptx_writer::block), out_.emit(4, "or.b32", round_, cast));
-    // Or the other lanes of that warp could wait for a partial that it has not yet written.
-    out_.line("{}:\nbar.warp.sync {};", after, everyone);
+    const std::string row =
+        out_.emit(8, "mad.wide.u32", out_.emit(4, "bfe.u32", round_, 1, 1),
+                  kernel_.partial_stride() * static_cast<std::size_t>(kernel_.team.blocks),
+                  out_.emit(8, "add.u64", state_, sizeof(kir::team_state)));
+    with_total_of_block(all, [&](const values& total) {
+      if (reduction.syncs)
+        out_.line("fence.acq_rel.gpu;");
+      write_partial(all, total, partial_of(row, ptx_writer::block), out_.emit(4, "or.b32", round_, cast));
+    });
     result = gather(
         all, row,
         [&](const std::string& partial) { return read_partial(all, partial, reduction.syncs, voted); }, vote);
+  } else if (kernel_.team.threads == warp_width) {
+    result = shuffle(all, reduce_in_warp(all, result, warp_width), "idx", 0);
+    if (reduction.syncs || reduction.votes)
+      block_barrier(vote);
+  } else if (kernel_.team.threads > 1) {
+    const std::string memory = next_half();
+    post_in_block(all, result, memory);
+    result = share_warps(all, memory, warps_, vote);
   }
   finish(all, result);
   if (reduction.votes)
@@ -293,10 +338,11 @@ void collective_printer::print(const kir::all_reduce& reduction) {
 }
 
 void collective_printer::print(const kir::write_partials& partials) {
-  const values of_block = reduce_in_block(partials.totals, own_parts(partials.totals), warps_);
   const std::string row = out_.emit(8, "add.u64", state_, sizeof(kir::team_state));
-  store_all(partials.totals, "global", partial_of(row, ptx_writer::block), of_block,
-            std::string(ptx_writer::is_first_thread));
+  with_total_of_block(partials.totals, [&](const values& total) {
+    store_all(partials.totals, "global", partial_of(row, ptx_writer::block), total,
+              std::string(ptx_writer::is_first_thread));
+  });
 }
 
 void collective_printer::print(const kir::final_reduction& reduction) {

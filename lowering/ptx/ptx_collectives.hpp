@@ -32,9 +32,24 @@ private:
   values load_all(const totals& all, std::string_view space, const std::string& address, std::size_t offset);
   void store_all(const totals& all, std::string_view space, const std::string& address, const values& source,
                  const std::string& guard);
-  /// Of the first `warps` warps. If `vote` is a predicate, it becomes whether any thread's was true.
-  values reduce_in_block(const totals& all, const values& parts, int warps, std::string* vote = nullptr);
+
+  /// What `write` adds runs in the threads whose `number` is below `count`.
+  template <class Write>
+  void among_first(int count, std::string_view number, const Write& write);
+  std::string lane();
+  /// If `vote` is a predicate, it becomes whether any thread's was true.
   void block_barrier(std::string* vote);
+
+  /// The shared memory in which each warp posts its total for the next reduction.
+  std::string next_half();
+  void post_in_block(const totals& all, const values& parts, const std::string& memory);
+  /// Gives the first lane the total of the first `warps` warps.
+  values combine_warps(const totals& all, const std::string& memory, int warps);
+  /// Waits for them, and gives it to every thread.
+  values share_warps(const totals& all, const std::string& memory, int warps, std::string* vote);
+  /// Only the block's first thread gets the total, and runs what `use` adds.
+  template <class Use>
+  void with_total_of_block(const totals& all, const Use& use);
 
   /// Combines in each thread what `fetch` gives for the partials of its share of the blocks, and then over
   /// the block.

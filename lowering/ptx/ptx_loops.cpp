@@ -20,7 +20,8 @@ struct batch_element {
 class loop_printer {
 public:
   loop_printer(ptx_writer& out, array_printer& arrays, const kir::element_loop& loop)
-      : out_(out), arrays_(arrays), loop_(loop), threads_(out.kernel().team.stride()), most_(loop.most),
+      : out_(out), arrays_(arrays), loop_(loop),
+        threads_(out.kernel().team.stride() / (loop.by_warps ? warp_width : 1)), most_(loop.most),
         is_exact_(loop.is_exact),
         // A position may pass the extent by a batch, and 32 bits are much quicker to work with.
         bytes_(loop.most < std::numeric_limits<int>::max() - 4 * threads_ * vector_width ? 4 : 8) {
@@ -32,7 +33,7 @@ public:
 
   void print() {
     extent_ = out_.end_among(as_position(out_.read_one(loop_.extent)));
-    const std::string first = out_.first_position();
+    const std::string first = loop_.by_warps ? first_of_warp() : out_.first_position();
     if (ranges::any_of(loop_.streams, [](const kir::stream& one) { return one.kept.has_value(); }))
       cell_ = out_.emit(4, "mov.u32", ptx_writer::thread);
     position_ = out_.emit(bytes_, bytes_ == 8 ? "mul.wide.u32" : "mul.lo.u32", first,
@@ -55,6 +56,11 @@ public:
       add_unrolled();
       return;
     }
+    // With no test before it, the assembler can move work out of the loop around.
+    if (is_exact_ && !loop_.by_warps && most_ == loop_.depth * threads_) {
+      add_batch(0, loop_.depth, 1, threads_);
+      return;
+    }
     add_full_batches(loop_.depth, 1, threads_);
     if (loop_.depth > 1 && (!is_exact_ || most_ % (loop_.depth * threads_) != 0))
       add_partial_batch(0, loop_.depth - 1);
@@ -67,6 +73,12 @@ private:
   }
   std::string as_index(const std::string& position) {
     return bytes_ == 8 ? position : out_.emit(8, "cvt.u64.u32", position);
+  }
+  /// The other lanes start past the end.
+  std::string first_of_warp() {
+    const std::string own = out_.first_position();
+    return out_.emit(4, "selp.u32", most_, out_.emit(4, "shr.u32", own, 5),
+                     out_.test(out_.emit(4, "and.b32", own, warp_width - 1)));
   }
   std::string position_at(index_t distance) { return out_.emit(bytes_, opcode("add"), position_, distance); }
   std::string exists(index_t distance) {
@@ -220,8 +232,9 @@ private:
     case parameter_kind::row:
     case parameter_kind::column:
       // If there is any element, the columns are no more than the extent.
-      return {as_index(out_.emit(bytes_, opcode(parameter.kind == parameter_kind::row ? "div" : "rem"),
-                                 position_at(element.distance), as_position(given.front())))};
+      return {as_index(out_.divide(bytes_, opcode(parameter.kind == parameter_kind::row ? "div" : "rem"),
+                                   position_at(element.distance), as_position(given.front()),
+                                   out_.value_in(given.front())))};
     default:
       return given;
     }

@@ -3,6 +3,7 @@
 #include "lowering/ir/target.hpp"
 #include "lowering/ir/walk.hpp"
 #include "lowering/ptx/print_ptx.hpp"
+#include "lowering/ptx/ptx_division.hpp"
 
 #include <weft/dsl/function/snippet.hpp>
 
@@ -57,7 +58,9 @@ ptx_writer::ptx_writer(const kir::kernel& source) : source_(source), needed_{.ve
   line("mov.u32 {}, {};\nmov.u32 {}, %ctaid.x;\nsetp.eq.u32 {}, {}, 0;", thread,
        source.team.teams_in_block() == 1 ? "%tid.x" : "0", block, is_first_thread, thread);
   // Each team of a batch takes itself for the whole kernel.
-  if (source.team.copies != 0)
+  if (source.team.blocks == 1)
+    line("mov.u32 {}, 0;", block);
+  else if (source.team.copies != 0)
     line("rem.u32 {0}, {0}, {1};", block, source.team.blocks);
   if (source.dynamic_shared_bytes != 0)
     declare("weft_arrays", fmt::format(".extern .shared .align {} .b8 weft_arrays[];\n", max_alignment));
@@ -93,8 +96,12 @@ pieces ptx_writer::read(const kir::operand& source) {
   if (source.from == kir::operand::source::reg)
     return read(static_cast<kir::reg>(source.value));
   const std::size_t size = piece_size(source.type);
-  if (source.from == kir::operand::source::immediate)
-    return {emit(size, size == 8 ? "mov.b64" : "mov.b32", fmt::format("{:#x}", source.value))};
+  if (source.from == kir::operand::source::immediate) {
+    const std::string held =
+        emit(size, size == 8 ? "mov.b64" : "mov.b32", fmt::format("{:#x}", source.value));
+    immediates_.emplace(held, source.value);
+    return {held};
+  }
   pieces made(piece_count(source.type));
   for (std::size_t piece = 0; piece < made.size(); ++piece)
     made[piece] = emit(size, size == 8 ? "ld.param.b64" : "ld.param.b32",
@@ -171,22 +178,42 @@ pieces ptx_writer::repack(const pieces& value, data_type from, data_type to) {
   return made;
 }
 
-std::string ptx_writer::closure_load(const closure_load_hole& member, const kir::function& called) const {
+std::optional<std::uint64_t> ptx_writer::value_in(const std::string& held) const {
+  const auto known = immediates_.find(held);
+  return known != immediates_.end() ? std::optional(known->second) : std::nullopt;
+}
+
+std::string ptx_writer::divide(std::size_t bytes, const std::string& opcode, const std::string& dividend,
+                               const std::string& divisor, std::optional<std::uint64_t> known) {
+  std::string target = fresh(bytes);
+  text_ += print_division({.guard = {}, .opcode = opcode, .operands = {target, dividend, divisor}}, known);
+  return target;
+}
+
+std::optional<std::uint64_t> ptx_writer::folded(const closure_load_hole& member,
+                                                const kir::function& called) const {
   const std::size_t size = size_of_type(member.type);
   const value& object = *called.code.closure;
   if (!source_.folds || !member.is_number || member.offset + size > object.type.size)
-    return fmt::format("{} ld.param.{} {}, [weft_constants+{}];\n", member.guard, member.type, member.target,
-                       called.closure_offset + member.offset);
+    return std::nullopt;
   std::uint64_t bits = 0;
   std::memcpy(&bits, static_cast<const std::byte*>(object.bytes.get()) + member.offset, size);
   const data_type held{.kind = member.type.starts_with('s') ? type_kind::signed_integer
                                                             : type_kind::unsigned_integer,
                        .size = static_cast<std::uint32_t>(size)};
+  return static_cast<std::uint64_t>(extended(bits, held));
+}
+
+std::string ptx_writer::closure_load(const closure_load_hole& member, const kir::function& called) const {
+  const std::optional<std::uint64_t> bits = folded(member, called);
+  if (!bits)
+    return fmt::format("{} ld.param.{} {}, [weft_constants+{}];\n", member.guard, member.type, member.target,
+                       called.closure_offset + member.offset);
   // nvcc names a register for its width.
   const int other_width = member.target.starts_with("%rs") ? 16 : 32;
   const int width = member.target.starts_with("%rd") ? 64 : other_width;
   return fmt::format("{} mov.b{} {}, {:#x};\n", member.guard, width, member.target,
-                     static_cast<std::uint64_t>(extended(bits, held)) & ~std::uint64_t{0} >> (64 - width));
+                     *bits & ~std::uint64_t{0} >> (64 - width));
 }
 
 void ptx_writer::fill(const ptx_template& form, const kir::function& called,
@@ -201,6 +228,8 @@ void ptx_writer::fill(const ptx_template& form, const kir::function& called,
       given = fresh(is_result ? function.result : function.parameters[port.argument].type);
     return given[port.piece];
   };
+  const overloaded value_of{[&](const port_hole& hole) { return value_in(name_port(hole.port)); },
+                            [&](const closure_load_hole& member) { return folded(member, called); }};
   for (const auto& part : form) {
     std::visit(
         overloaded{[&](const std::string& text) { out += text; },
@@ -214,7 +243,10 @@ void ptx_writer::fill(const ptx_template& form, const kir::function& called,
                      out +=
                          fmt::format("mov.b64 weft_symbol, {:#x};\n", called.code.variables[hole.variable]);
                    },
-                   [&](const closure_load_hole& member) { out += closure_load(member, called); }},
+                   [&](const closure_load_hole& member) { out += closure_load(member, called); },
+                   [&](const division_hole& hole) {
+                     out += print_division(hole.division, std::visit(value_of, hole.divisor));
+                   }},
         part);
   }
 }

@@ -7,6 +7,7 @@
 
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace weft::detail {
@@ -72,6 +73,11 @@ public:
   std::string read_one(const kir::operand& source) { return read(source).front(); }
   pieces read(kir::reg source);
   void write(kir::reg target, const pieces& value);
+  /// What a register holds that `read` gave for an immediate.
+  std::optional<std::uint64_t> value_in(const std::string& held) const;
+  /// As `emit`, for a `div` or `rem` of integers whose divisor may be `known`.
+  std::string divide(std::size_t bytes, const std::string& opcode, const std::string& dividend,
+                     const std::string& divisor, std::optional<std::uint64_t> known);
   /// A `bool` as a predicate, and back.
   std::string test(const std::string& truth) { return emit(0, "setp.ne.u32", truth, 0); }
   std::string truth_of(const std::string& predicate) { return emit(4, "selp.u32", 1, 0, predicate); }
@@ -106,11 +112,14 @@ public:
 private:
   void fill(const ptx_template& form, const kir::function& called, const std::vector<pieces>& inputs,
             std::vector<pieces>& outputs, std::string& out);
+  /// The member's value, if that goes into the text.
+  std::optional<std::uint64_t> folded(const closure_load_hole& member, const kir::function& called) const;
   std::string closure_load(const closure_load_hole& member, const kir::function& called) const;
 
   const kir::kernel& source_;
   std::string text_;
   std::vector<pieces> registers_;
+  std::unordered_map<std::string, std::uint64_t> immediates_;
   /// Of predicates, and of registers of 4 and 8 bytes.
   std::array<int, 3> counts_{};
   int labels_ = 0;

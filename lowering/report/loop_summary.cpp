@@ -36,7 +36,7 @@ std::size_t most_on_a_way(const body& nodes, const Weight& weight) {
   return total;
 }
 
-bool is_barrier(const node& one) { return one.is<sync_node>() || reduces(one); }
+bool is_barrier(const node& one) { return syncs_team(one) || reduces(one); }
 
 bool waits_for_halos(const node& one) {
   return ranges::any_of(own_effects(one).memory,
@@ -88,7 +88,7 @@ std::string change_for_resident(const ir& program, const body& iteration) {
   const node* reduction = nullptr;
   const node* serial = nullptr;
   for (const node& current : iteration) {
-    if (current.is<sync_node>() && serial != nullptr && !current.as<sync_node>()->votes)
+    if (syncs_team(current) && serial != nullptr && !current.as<sync_node>()->votes)
       return fmt::format("{} runs on one thread, and the others wait for what it writes; {}",
                          describe(program, serial->statement),
                          serial->is<once_node>() ? "keep it short, or write its work as scalars"

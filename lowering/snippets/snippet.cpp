@@ -1,5 +1,8 @@
 #include "lowering/snippets/snippet.hpp"
 
+#include "lowering/snippets/live_registers.hpp"
+#include "lowering/snippets/simplify.hpp"
+
 #include <weft/dsl/function/snippet.hpp>
 
 #include <fmt/format.h>
@@ -23,6 +26,20 @@ data_type passed_type(const parameter_type& parameter) {
   if (parameter.kind == parameter_kind::tile)
     return data_type_of<tile_place>();
   return parameter.type.size == 0 || parameter.by_address ? data_type_of<index_t>() : parameter.type;
+}
+
+bool is_wide_integer(std::string_view type) {
+  return size_of_type(type) >= 4 && (type.starts_with('s') || type.starts_with('u'));
+}
+
+/// Whether it passes on any number below 2^31 unchanged.
+bool copies_integer(const ptx_statement& statement) {
+  constexpr std::string_view conversion = "cvt.s64.s32";
+  const std::string_view opcode = statement.opcode;
+  return statement.operands.size() == 2 &&
+         (statement.mnemonic() == "mov" ||
+          (statement.mnemonic() == "cvt" && opcode.size() == conversion.size() &&
+           is_wide_integer(opcode.substr(4, 3)) && is_wide_integer(statement.type())));
 }
 
 class template_writer {
@@ -116,17 +133,38 @@ private:
     add_text(out, renamed(text));
   }
 
+  void note_number(std::string_view target, const number_source& source) {
+    if (const auto known = settings_.find(target); known != settings_.end() && known->second == 1)
+      numbers_.emplace(target, source);
+  }
+
+  /// Returns whether `statement` divides by one of the `numbers_`, and has been added.
+  bool follow_numbers(const ptx_statement& statement) {
+    const auto source =
+        statement.operands.empty() ? numbers_.end() : numbers_.find(statement.operands.back());
+    if (source == numbers_.end())
+      return false;
+    if (copies_integer(statement))
+      note_number(statement.operands.front(), source->second);
+    if ((statement.mnemonic() != "div" && statement.mnemonic() != "rem") || statement.operands.size() != 3 ||
+        !is_wide_integer(statement.type()))
+      return false;
+    made_.body.emplace_back(division_hole{.division = statement, .divisor = source->second});
+    return true;
+  }
+
   void add_closure_loads(const ptx_statement& load, std::size_t offset) {
     made_.closure_size = source_.closure_size;
     for (const std::string_view target : words_in(load.operands.front())) {
+      const closure_load_hole member{.guard = load.guard,
+                                     .type = std::string(load.type()),
+                                     .target = std::string(target),
+                                     .offset = offset,
+                                     .is_number = !load.type().starts_with('f') && target.starts_with("%r") &&
+                                                  !made_.seen.pointers.contains({.offset = offset})};
       if (target != "_")
-        made_.body.emplace_back(
-            closure_load_hole{.guard = load.guard,
-                              .type = std::string(load.type()),
-                              .target = std::string(target),
-                              .offset = offset,
-                              .is_number = !load.type().starts_with('f') && target.starts_with("%r") &&
-                                           !made_.seen.pointers.contains({.offset = offset})});
+        made_.body.emplace_back(member);
+      note_number(target, member);
       offset += size_of_type(load.type());
     }
   }
@@ -151,6 +189,8 @@ private:
     made_.has_large_closure = made_.has_large_closure || port.argument == closure_port;
     add_text(made_.body, move.opcode + " " + (port.is_output ? "" : move.operands[0] + ", "));
     made_.body.emplace_back(port_hole{port});
+    if (!port.is_output)
+      note_number(move.operands[0], port_hole{port});
     add_text(made_.body, (port.is_output ? ", " + move.operands[1] : "") + ";\n");
   }
 
@@ -167,6 +207,8 @@ private:
         }
       }
     }
+    if (follow_numbers(statement))
+      return;
     if (statement.mnemonic() == "ret")
       statement = {.guard = statement.guard, .opcode = "bra", .operands = {"weft_return"}};
     if (statement.opcode.find(" weft_in_") == std::string::npos &&
@@ -179,6 +221,9 @@ private:
   std::string prefix_;
   snippet& made_;
   bool fits_ = true;
+  std::map<std::string, int, std::less<>> settings_ = count_settings(source_.routines.front());
+  /// Where the registers that only one statement sets get their value.
+  std::map<std::string, number_source, std::less<>> numbers_;
 };
 
 } // namespace
@@ -187,7 +232,7 @@ std::optional<snippet> read_snippet(const ptx_module& module, std::string_view n
                                     const function_type& function) {
   const bool is_tile = function.parameter_count != 0 &&
                        function.parameters[function.parameter_count - 1].kind == parameter_kind::tile;
-  const std::optional<snippet_source> source = gather_source(module, name, is_tile);
+  std::optional<snippet_source> source = gather_source(module, name, is_tile);
   if (!source || source->closure_size > max_inline_closure)
     return std::nullopt;
   snippet made;
@@ -195,6 +240,10 @@ std::optional<snippet> read_snippet(const ptx_module& module, std::string_view n
   made.seen = examine_source(*source, {function.parameters, function.parameter_count});
   made.obstacle = source->obstacle;
   made.variables = source->variables;
+  for (const routine& one : source->routines)
+    made.registers += live_registers(one);
+  promote_stack(source->routines.front());
+  narrow_indices(source->routines.front());
   if (!template_writer(*source, function, module.hash, made).write())
     return std::nullopt;
   return made;

@@ -30,8 +30,17 @@ struct closure_load_hole {
   bool is_number = false;
 };
 
-using ptx_template =
-    std::vector<std::variant<std::string, port_hole, closure_hole, variable_hole, closure_load_hole>>;
+/// An integer that is an argument or a member of the function object, so that its value may be known.
+using number_source = std::variant<port_hole, closure_load_hole>;
+
+/// It stands for a `div` or `rem` by such a number.
+struct division_hole {
+  ptx_statement division;
+  number_source divisor;
+};
+
+using ptx_template = std::vector<
+    std::variant<std::string, port_hole, closure_hole, variable_hole, closure_load_hole, division_hole>>;
 
 /// Something that stands outside the kernel, once however often it is named.
 struct neighbour {
@@ -44,6 +53,8 @@ struct neighbour {
 struct snippet {
   ptx_dialect dialect;
   evidence seen;
+  /// About how many 32-bit registers it needs.
+  int registers = 0;
   /// Why it cannot be pasted, or nothing.
   std::string obstacle;
   std::vector<std::string> variables;

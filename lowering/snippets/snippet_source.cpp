@@ -52,7 +52,9 @@ std::string_view obstacle_in(const ptx_statement& statement, bool is_tile) {
   const std::string_view mnemonic = statement.mnemonic();
   if (is_tile && !statement.operands.empty() && statement.operands.front() == "weft_barrier")
     return {};
-  if (statement.has("shared") && mnemonic != "isspacep" && !is_tile)
+  // An `adds` may be given sums there.
+  if (statement.has("shared") && mnemonic != "isspacep" && mnemonic != "red" && !statement.has("to") &&
+      !is_tile)
     return "it uses shared memory";
   if ((mnemonic == "bar" && !statement.has("warp")) || mnemonic == "barrier" || mnemonic == "griddepcontrol")
     return "it has a barrier";

@@ -225,20 +225,32 @@ bool cpu_block::execute(const kir::owns& owns) {
 }
 
 template <class Visit>
-void cpu_block::for_each_row(index_t extent, int width, const Visit& visit) const {
+void cpu_block::for_each_row(index_t extent, int of_warp, const Visit& visit) const {
   const team_shape& team = launch_->kernel.team;
-  const index_t row = team.run_length() * width;
+  const index_t row = team.run_length() * of_warp / warp_width;
   for (index_t begin = number_ % team.blocks * row; begin < extent; begin += team.blocks * row)
     visit(begin, std::min(begin + row, extent));
 }
 
-bool cpu_block::execute(const kir::load_arrays& /*all*/) {
-  for (const kir::kept_array& kept : launch_->kernel.on_chip) {
-    const std::size_t size = kept.array.element.size;
-    std::byte* const copy = on_chip_.emplace_back(kept.array.size * size).data();
-    for_each_row(kept.array.is_private ? 0 : kept.array.size, 1, [&](index_t begin, index_t end) {
-      std::memcpy(copy + begin * size, address_of({.address = kept.base}) + begin * size,
-                  (end - begin) * size);
+index_t cpu_block::loaded_count(const kir::kept_array& kept) {
+  if (kept.count)
+    return static_cast<index_t>(bits_of({.from = kir::operand::source::reg,
+                                         .type = index_type,
+                                         .value = static_cast<std::uint64_t>(*kept.count)}));
+  return kept.array.is_private ? 0 : kept.array.size;
+}
+
+bool cpu_block::execute(const kir::load_arrays& which) {
+  const std::vector<kir::kept_array>& all = launch_->kernel.on_chip;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const std::size_t size = all[index].array.element.size;
+    if (!which.slice)
+      on_chip_.emplace_back(all[index].array.size * size);
+    else if (index != *which.slice)
+      continue;
+    for_each_row(loaded_count(all[index]), warp_width, [&](index_t begin, index_t end) {
+      std::memcpy(on_chip_[index].data() + begin * size,
+                  address_of({.address = all[index].base}) + begin * size, (end - begin) * size);
     });
   }
   return true;
@@ -253,8 +265,9 @@ void cpu_block::write_back(std::size_t kept, index_t begin, index_t end) {
 
 bool cpu_block::execute(const kir::store_arrays& /*all*/) {
   for (std::size_t kept = 0; kept < on_chip_.size(); ++kept)
-    if (const chip_array& array = launch_->kernel.on_chip[kept].array; !array.writes_through)
-      for_each_row(array.written, 1, [&](index_t begin, index_t end) { write_back(kept, begin, end); });
+    if (const kir::kept_array& place = launch_->kernel.on_chip[kept]; !place.array.writes_through)
+      for_each_row(std::min(place.array.written, loaded_count(place)), warp_width,
+                   [&](index_t begin, index_t end) { write_back(kept, begin, end); });
   return true;
 }
 
@@ -351,27 +364,26 @@ bool cpu_block::execute(const kir::element_loop& loop) {
     if (step.reduces)
       totals.emplace_back(*step.reduces);
   }
-  for_each_row(static_cast<index_t>(bits_of(loop.extent)), loop.vectorised ? vector_width : 1,
-               [&](index_t begin, index_t end) {
-                 auto total = totals.begin();
-                 for (std::size_t index = 0; index < loop.steps.size(); ++index) {
-                   const kir::loop_step& step = loop.steps[index];
-                   const std::optional<kir::total>& reduces = step.reduces;
-                   step.called.code.function->run_on_host(
-                       {.closure = object_of(step.called.code),
-                        .operands = operands[index].data(),
-                        .begin = begin,
-                        .end = end,
-                        .combine = reduces ? object_of(reduces->combine.code) : nullptr,
-                        .result = reduces ? bytes_of(reduces->held) : nullptr});
-                   if (reduces) {
-                     (total++)->add(bytes_of(reduces->held));
-                     set(reduces->held, bytes_of(reduces->identity));
-                   }
-                 }
-                 for (const std::size_t kept : written_through)
-                   write_back(kept, begin, end);
-               });
+  const int of_warp = (loop.by_warps ? 1 : warp_width) * (loop.vectorised ? vector_width : 1);
+  for_each_row(static_cast<index_t>(bits_of(loop.extent)), of_warp, [&](index_t begin, index_t end) {
+    auto total = totals.begin();
+    for (std::size_t index = 0; index < loop.steps.size(); ++index) {
+      const kir::loop_step& step = loop.steps[index];
+      const std::optional<kir::total>& reduces = step.reduces;
+      step.called.code.function->run_on_host({.closure = object_of(step.called.code),
+                                              .operands = operands[index].data(),
+                                              .begin = begin,
+                                              .end = end,
+                                              .combine = reduces ? object_of(reduces->combine.code) : nullptr,
+                                              .result = reduces ? bytes_of(reduces->held) : nullptr});
+      if (reduces) {
+        (total++)->add(bytes_of(reduces->held));
+        set(reduces->held, bytes_of(reduces->identity));
+      }
+    }
+    for (const std::size_t kept : written_through)
+      write_back(kept, begin, end);
+  });
   auto total = totals.begin();
   for (const kir::loop_step& step : loop.steps)
     if (step.reduces)

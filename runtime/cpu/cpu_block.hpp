@@ -82,9 +82,10 @@ private:
                                             std::span<const kir::operand> arguments);
   bool sync_with(kir::scope among, const std::optional<kir::vote>& votes);
 
-  /// Calls `visit(begin, end)` for each run of the block's elements, with `width` neighbours to a thread.
+  /// Calls `visit(begin, end)` for each run of the block's elements, with `of_warp` of them to a warp.
   template <class Visit>
-  void for_each_row(index_t extent, int width, const Visit& visit) const;
+  void for_each_row(index_t extent, int of_warp, const Visit& visit) const;
+  index_t loaded_count(const kir::kept_array& kept);
   /// Those elements of an array that is kept on chip.
   void write_back(std::size_t kept, index_t begin, index_t end);
 
@@ -100,7 +101,7 @@ private:
   bool execute(const kir::clear_sums& sums);
   bool execute(const kir::hand_on_sums& sums);
   bool execute(const kir::owns& owns);
-  bool execute(const kir::load_arrays& /*all*/);
+  bool execute(const kir::load_arrays& which);
   bool execute(const kir::store_arrays& /*all*/);
   bool execute(const kir::load& load);
   bool execute(const kir::store& store);

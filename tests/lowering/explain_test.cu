@@ -54,8 +54,8 @@ TEST_CASE_FIXTURE(arrays, "it names the change that would help most") {
   const compile_options grid{.loops = loop_form::grid};
   CHECK(opening_of(loop_while(v, assign(a[0], 1) >> there()), grid) == Contains("runs on one thread"));
   const var<int> other(cpu());
-  CHECK(opening_of(loop_while(v, sum(v, in(a)) >> fill(b, v) >> fill(b.slice(0, 5), 0) >> sum(other, in(a))),
-                   grid) == Contains("so that they share a barrier"));
+  CHECK(opening_of(loop_while(v, sum(v, in(a)) >> require(v > 0, "empty") >> sum(other, in(a))), grid) ==
+        Contains("so that they share a barrier"));
 }
 
 TEST_CASE_FIXTURE(arrays, "it stays short for 2,000 like branches, and for as many loops") {

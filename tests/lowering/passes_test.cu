@@ -148,9 +148,31 @@ TEST_CASE_FIXTURE(arrays, "drop_repeated_checks checks a slice once until its co
                     "begin_launch check parallel_loop parallel_loop = check parallel_loop");
 }
 
+TEST_CASE_FIXTURE(arrays, "drop_repeated_checks carries a check into a loop that cannot change its outcome") {
+  const flow step = fill(a.slice(0, v), 1);
+  CHECK(lowered(step >> repeat(9, step)).count<detail::check_node>() == 1);
+  CHECK(lowered(step >> repeat(9, step >> assign(v, v + 1))).count<detail::check_node>() == 2);
+}
+
 TEST_CASE_FIXTURE(arrays, "fuse_loops merges steps up to one that gathers, and moves scalar work ahead") {
   around("fuse_loops", fill(a, 1) >> assign(v, 2) >> each(inout(a), v, add_amount{}) >> there())
       .check_shapes("parallel_loop = parallel_loop parallel_loop", "= parallel_loop parallel_loop");
+}
+
+TEST_CASE_FIXTURE(arrays,
+                  "fuse_loops moves a reduction up to an earlier one, with the scalars that it needs") {
+  const var<int> w(cpu());
+  const var<int> spread(cpu());
+  const var<int> other(cpu());
+  const auto moment = [] WEFT_FN(int element, int centre) { return element - centre; };
+  const flow of_a = sum(v, in(a)) >> assign(v, v + 1) >> sum(spread, in(a), v, moment);
+  const flow of_b = sum(w, in(a)) >> assign(w, w + 1) >> sum(other, in(a), w, moment);
+  around("fuse_loops", of_a >> of_b)
+      .check_shapes("parallel_loop = parallel_loop parallel_loop = parallel_loop",
+                    "parallel_loop = parallel_loop");
+  // It stays behind a step that writes what it reads, and behind a check.
+  CHECK(lowered(of_a >> back() >> of_b).count<detail::parallel_loop>() == 3);
+  CHECK(lowered(of_a >> require(v > 0, "empty") >> of_b).count<detail::parallel_loop>() == 4);
 }
 
 TEST_CASE("vectorise_loops marks a long loop over aligned words") {
@@ -230,6 +252,41 @@ TEST_CASE_FIXTURE(arrays,
   shared.check_shapes(
       "region[begin_launch = while[parallel_loop parallel_loop = end_iteration]]",
       "region[begin_launch = while[parallel_loop parallel_loop = end_iteration sync] last_block]");
+}
+
+TEST_CASE_FIXTURE(arrays,
+                  "place_syncs ends an iteration with a sync only if the start of the next needs one") {
+  const buffer<int> c(cpu(), a.size());
+  const flow gather = each(out(c), reads(b), shift{});
+  around("place_syncs", loop_while(v, fill(a, v) >> there() >> gather), {.loops = loop_form::grid})
+      .check_shapes("region[begin_launch = while[parallel_loop parallel_loop parallel_loop = end_iteration]]",
+                    "region[begin_launch = while[parallel_loop sync parallel_loop sync parallel_loop = "
+                    "end_iteration] last_block]");
+}
+
+TEST_CASE_FIXTURE(arrays, "place_syncs has the first block wait alone between steps that only it has") {
+  const arrays small(100);
+  const flow work = loop_while(v, sum(v, in(a)) >> small.there() >> small.back());
+  around("place_syncs", work, {.loops = loop_form::grid}).check_adds("sync in block");
+  CHECK(lowered(work, {.loops = loop_form::grid}).explains("  1 barrier a pass"));
+}
+
+TEST_CASE_FIXTURE(arrays, "place_syncs puts a sync into an arm if only that arm needs it") {
+  const flow rarely = when(v > 0, there());
+  around("place_syncs", loop_while(v, rarely >> fill(a, 1)), {.loops = loop_form::grid})
+      .check_shapes("region[begin_launch = while[if[parallel_loop] parallel_loop = end_iteration]]",
+                    "region[begin_launch = while[if[parallel_loop sync] parallel_loop = end_iteration sync] "
+                    "last_block]");
+}
+
+TEST_CASE("follow_warps spares the step after a reduction by row its sync") {
+  const buffer<int> entries(cpu(), 512 * 512);
+  const buffer<int> totals(cpu(), 512);
+  const flow work =
+      repeat(9, sum(by_row(totals), over(512, 512), in(entries)) >> each(inout(totals), 1, add_amount{}));
+  around("follow_warps", work).check_adds(" by warps");
+  CHECK(lowered(work).count<detail::sync_node>() == 0);
+  CHECK(lowered(work, {.fuse_steps = false}).count<detail::sync_node>() == 2);
 }
 
 TEST_CASE_FIXTURE(arrays, "store_by_owners spares a store its syncs, unless the leader uses that array too") {

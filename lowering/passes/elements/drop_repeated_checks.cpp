@@ -9,9 +9,8 @@ namespace {
 /// Enough for the steps of one fused loop, and it keeps the pass linear.
 constexpr std::size_t most_remembered = 64;
 
-void drop_in(body& nodes) {
-  // Conditions that are known to be false.
-  std::vector<expr> passed;
+/// `passed` are conditions that are known to be false.
+void drop_in(body& nodes, std::vector<expr> passed) {
   rewrite_nodes(nodes, [&](node current, body& out) {
     if (const auto* const check = current.as<check_node>()) {
       if (ranges::contains(passed, check->fails))
@@ -19,18 +18,18 @@ void drop_in(body& nodes) {
       if (passed.size() == most_remembered)
         passed.erase(passed.begin());
       passed.push_back(check->fails);
-    } else if (current.is_construct()) {
-      passed.clear();
     } else if (!passed.empty()) {
-      for (const register_id changed : own_effects(current).writes)
+      for (const register_id changed : effects_of(current).writes)
         std::erase_if(passed, [&](const expr& known) { return reads_register(known, changed); });
     }
+    for (body& inner : bodies_of(current))
+      drop_in(inner, passed);
     out.push_back(std::move(current));
   });
 }
 
 } // namespace
 
-void drop_repeated_checks(ir& program) { for_each_graph_body(program.nodes, drop_in); }
+void drop_repeated_checks(ir& program) { drop_in(program.nodes, {}); }
 
 } // namespace weft::detail

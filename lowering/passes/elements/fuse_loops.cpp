@@ -1,10 +1,13 @@
 #include "lowering/analysis/effects.hpp"
 #include "lowering/analysis/kernel_size.hpp"
+#include "lowering/analysis/queries.hpp"
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/contains.hpp>
+#include <range/v3/algorithm/rotate.hpp>
+#include <range/v3/view/reverse.hpp>
 
 #include <optional>
 #include <span>
@@ -18,6 +21,10 @@ namespace {
 constexpr std::size_t max_steps = 16;
 /// Each thread keeps its running totals in registers.
 constexpr std::size_t max_running_totals = 64;
+/// A reduction looks back this many nodes for one to join. The sync that it spares is worth reading this many
+/// bytes once more.
+constexpr std::size_t max_hoisted_nodes = 32;
+constexpr double sync_worth = 1 << 20;
 
 std::size_t running_totals(const parallel_loop& loop) {
   std::size_t bytes = 0;
@@ -109,6 +116,74 @@ std::size_t merge(body& out, std::size_t open, node next) {
   return place;
 }
 
+/// The bytes that `next` moves and `open` does not.
+double added_bytes(const node& open, const node& next) {
+  const effects known = effects_of(open);
+  double bytes = 0;
+  for (const memory_access& used : effects_of(next).memory)
+    if (!ranges::contains(known.memory, used.begin, &memory_access::begin))
+      bytes += static_cast<double>(used.element_size);
+  return bytes * static_cast<double>(next.as<parallel_loop>()->bounds.likely);
+}
+
+struct hoisting {
+  /// The reduction to join, and the scalar nodes that have to go before it, from last to first.
+  std::size_t partner = 0;
+  std::vector<std::size_t> scalars;
+};
+
+/// The earliest reduction that `next`, another one, can move up to.
+std::optional<hoisting> earliest_partner(const body& out, const node& next) {
+  const effects own = effects_of(next);
+  std::vector<effects> carried;
+  hoisting so_far;
+  std::optional<hoisting> found;
+  for (so_far.partner = out.size(); so_far.partner > 0 && out.size() - so_far.partner < max_hoisted_nodes;) {
+    const node& passed = out[--so_far.partner];
+    if (!passed.is_scalar() && !passed.is<parallel_loop>())
+      break;
+    effects done = effects_of(passed);
+    const bool scalars_pass =
+        ranges::all_of(carried, [&](const effects& later) { return independent(done, later); });
+    if (scalars_pass && reduces(passed) && !obstacle(passed, {}, next))
+      found = so_far;
+    if (scalars_pass && independent(done, own))
+      continue;
+    if (!passed.is_scalar())
+      break;
+    so_far.scalars.push_back(so_far.partner);
+    carried.push_back(std::move(done));
+  }
+  return found;
+}
+
+void note_partner(ir& program, const node& open, const node& next, std::string_view obstacle) {
+  // The stages of one step, and what resets a batch's private arrays, are nothing that an author can join.
+  const statement_id partner = open.as<parallel_loop>()->steps.back().statement;
+  if (partner == next.statement || program.statements[partner].source->kind == syntax_kind::batched)
+    return;
+  program.statements[next.statement].fusion_partner = partner;
+  program.statements[next.statement].fusion_obstacle = obstacle;
+}
+
+/// Moves the reduction `next` up into one before the loop at `open`, so that they share their sync. Returns
+/// whether it has, and keeps `open` at its loop.
+bool hoist(ir& program, body& out, std::size_t& open, node& next, bool could_join_open) {
+  const std::optional<hoisting> found = earliest_partner(out, next);
+  if (!found || found->partner == open ||
+      (could_join_open && added_bytes(out[found->partner], next) > added_bytes(out[open], next) + sync_worth))
+    return false;
+  note_partner(program, out[found->partner], next, "");
+  join(*out[found->partner].as<parallel_loop>(), std::move(*next.as<parallel_loop>()));
+  auto ahead = out.begin() + static_cast<std::ptrdiff_t>(found->partner);
+  for (const std::size_t scalar : found->scalars | ranges::views::reverse) {
+    const auto from = out.begin() + static_cast<std::ptrdiff_t>(scalar);
+    ranges::rotate(ahead++, from, from + 1);
+    open += scalar > open ? 1 : 0;
+  }
+  return true;
+}
+
 void fuse_in(ir& program, body& nodes) {
   // The last parallel loop, while only scalar nodes follow it.
   std::optional<std::size_t> open;
@@ -116,13 +191,9 @@ void fuse_in(ir& program, body& nodes) {
     if (current.is<parallel_loop>() && open) {
       const std::span<node> rest = std::span(out).subspan(*open);
       const auto reason = obstacle(rest.front(), rest.subspan(1), current);
-      // The stages of one step, and what resets a batch's private arrays, are nothing that an author can
-      // join.
-      if (const statement_id partner = rest.front().as<parallel_loop>()->steps.back().statement;
-          partner != current.statement && program.statements[partner].source->kind != syntax_kind::batched) {
-        program.statements[current.statement].fusion_partner = partner;
-        program.statements[current.statement].fusion_obstacle = reason.value_or("");
-      }
+      if (reduces(current) && hoist(program, out, *open, current, !reason))
+        return;
+      note_partner(program, rest.front(), current, reason.value_or(""));
       if (!reason) {
         open = merge(out, *open, std::move(current));
         return;

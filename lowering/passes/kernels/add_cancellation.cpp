@@ -9,7 +9,7 @@
 namespace weft::detail {
 namespace {
 
-bool can_carry_vote(const node& one) { return !one.predicate && (one.is<sync_node>() || reduces(one)); }
+bool can_carry_vote(const node& one) { return !one.predicate && (syncs_team(one) || reduces(one)); }
 
 /// Returns whether the iteration has a sync or a reduction for the vote.
 bool ride_on_sync(body& iteration, body::iterator end) {

@@ -4,6 +4,7 @@
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/find.hpp>
 #include <range/v3/algorithm/find_if.hpp>
 #include <range/v3/algorithm/stable_sort.hpp>
 
@@ -23,11 +24,14 @@ struct wanted_array {
   double writes = 0;
   bool is_light = true;
   bool is_possible = true;
+  /// For a slice, the end of its whole array.
+  std::uint64_t end = 0;
 
   double gain() const { return reads + (array.writes_through ? 0 : writes); }
   memory_access bytes() const {
     return {.begin = array.begin,
-            .end = array.begin + static_cast<std::uint64_t>(array.size) * array.element.size,
+            .end =
+                array.slice ? end : array.begin + static_cast<std::uint64_t>(array.size) * array.element.size,
             .writes = true};
   }
 };
@@ -46,9 +50,12 @@ public:
         for (wanted_array& one : candidates_)
           weigh_access(one, inner, used);
     });
-    for (wanted_array& one : candidates_)
-      if (batch_ != nullptr)
+    for (wanted_array& one : candidates_) {
+      if (one.array.slice)
+        find_first_user(one, *one.array.slice);
+      else if (batch_ != nullptr)
         make_private(one);
+    }
     std::erase_if(candidates_, [](const wanted_array& one) { return !one.is_possible || one.gain() == 0; });
     ranges::stable_sort(candidates_, std::greater{}, &wanted_array::gain);
     place_candidates();
@@ -76,37 +83,56 @@ private:
                           });
   }
 
+  std::optional<wanted_array> new_candidate(const function_call& call, const expr& first, const expr& count,
+                                            data_type element) const {
+    if (const auto* const place = first.as<address_expr>())
+      return place->space == address_space::absolute
+                 ? std::optional(wanted_array{.array = {.begin = place->offset, .element = element}})
+                 : std::nullopt;
+    const auto whole = ranges::find(call.memory, first, &memory_access::elements);
+    if (batch_ == nullptr || whole == call.memory.end() || is_private(*batch_, {.offset = whole->begin}))
+      return std::nullopt;
+    return wanted_array{.array = {.begin = whole->begin,
+                                  .element = element,
+                                  .slice = chip_slice{.first = first, .count = count}},
+                        .end = whole->end};
+  }
+
   void add_use(const node& user, const element_step& step, std::size_t index, double weight) {
     const parameter_type& parameter = step.call.target.function->parameters[index];
-    const auto* const place = step.call.arguments[index].as<address_expr>();
-    if (parameter.kind > parameter_kind::element_out || place == nullptr ||
-        place->space != address_space::absolute || parameter.type.size > max_staged_size)
+    const parallel_loop& loop = *user.as<parallel_loop>();
+    const expr& first = step.call.arguments[index];
+    if (parameter.kind > parameter_kind::element_out || parameter.type.size > max_staged_size)
       return;
     auto found = ranges::find_if(candidates_, [&](const wanted_array& one) {
-      return one.array.begin == place->offset && one.array.element.size == parameter.type.size;
+      return one.array.first() == first && one.array.element.size == parameter.type.size;
     });
-    if (found == candidates_.end())
-      found = candidates_.insert(found, {.array = {.begin = place->offset, .element = parameter.type}});
-    const parallel_loop& loop = *user.as<parallel_loop>();
+    if (found == candidates_.end()) {
+      const std::optional<wanted_array> added = new_candidate(step.call, first, loop.extent, parameter.type);
+      if (!added)
+        return;
+      found = candidates_.insert(found, *added);
+    }
     const bool writes = parameter.kind == parameter_kind::element_out;
     chip_array& array = found->array;
     array.element.alignment = std::min(array.element.alignment, parameter.type.alignment);
     array.size = std::max(array.size, loop.bounds.most);
     array.written = std::max(array.written, writes ? loop.bounds.most : 0);
     // An extent that the device decides may be a small part of the array.
-    if (is_constant(loop.extent) && loop.bounds.most > 0) {
+    if ((is_constant(loop.extent) || array.slice) && loop.bounds.most > 0) {
       found->reads += !writes || is_updated(step, array.begin) ? weight : 0;
       found->writes += writes ? weight : 0;
     }
     found->is_light = found->is_light && is_light(user);
-    found->is_possible = found->is_possible && !loop.vectorised;
+    found->is_possible = found->is_possible && !loop.vectorised && !loop.by_warps &&
+                         (!array.slice || array.slice->count == loop.extent);
   }
 
   static void weigh_access(wanted_array& one, const node& user, const memory_access& used) {
     if (!conflict(one.bytes(), used))
       return;
     const bool is_own = user.is<parallel_loop>() && used.element_size == one.array.element.size &&
-                        used.elements == address(address_space::absolute, one.array.begin);
+                        used.elements == one.array.first();
     // The host may use pinned memory while a loop runs.
     one.is_possible = one.is_possible && used.kind == memory_kind::device && (is_own || !used.writes);
     one.array.writes_through = one.array.writes_through || !is_own;
@@ -119,6 +145,22 @@ private:
         one.is_possible && !one.array.writes_through && is_private(*batch_, {.offset = one.array.begin});
     one.array.is_private = true;
     one.array.written = 0;
+  }
+
+  /// A slice has to be the same from its first use on, which every problem that gets that far makes.
+  void find_first_user(wanted_array& one, chip_slice& slice) const {
+    const body& work = batch_->work;
+    const auto user = ranges::find_if(work, [&](const node& current) {
+      return ranges::any_of(effects_of(current).memory,
+                            [&](const memory_access& used) { return conflict(one.bytes(), used); });
+    });
+    slice.first_user = static_cast<std::size_t>(user - work.begin());
+    one.is_possible = one.is_possible && !one.array.writes_through && one.gain() >= loop_weight &&
+                      user != work.end() && user->is<parallel_loop>() && !user->predicate;
+    for (const node& later : std::span(user, work.end()))
+      for (const register_id set : effects_of(later).writes)
+        one.is_possible =
+            one.is_possible && !reads_register(slice.first, set) && !reads_register(slice.count, set);
   }
 
   /// The bytes of a thread's registers that the kernel's own work is likely to leave free.

@@ -15,7 +15,7 @@
 namespace weft::detail {
 namespace {
 
-/// A thread waits for each word of a halo in turn, and for more than these a barrier is quicker.
+/// A thread holds its words of both halos in registers.
 constexpr std::size_t most_halo_words = 4;
 /// Halos travel in words of this size.
 constexpr std::size_t smallest_word = 4;
@@ -177,6 +177,10 @@ private:
       divided.grids.halo = shape_.reach * shape_.row_size;
     }
     divided.team.band = rows * shape_.row_size;
+    // A pass is mostly a wait, and every warp adds to the work around that.
+    if (team.blocks > 1 && is_light(region_.content))
+      divided.team.threads = static_cast<int>(std::min<index_t>(
+          {team.threads, device_.block_threads, divide_up(team.band, index_t{2} * warp_width) * warp_width}));
     for (const memory_access& grid : grids_) {
       if (grid.element_size % smallest_word != 0 || grid.begin % smallest_word != 0)
         return "its elements are not made of aligned 32-bit words";

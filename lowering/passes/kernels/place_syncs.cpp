@@ -31,6 +31,20 @@ thread_accesses late_accesses_of(const node& one) {
   for (thread_access& late : all) {
     late.memory.elements.reset();
     late.memory.slice_bytes = 0;
+    late.threads = thread_access{}.threads;
+  }
+  return all;
+}
+
+/// What an iteration touches before its first sync of the team, which orders all that follows.
+thread_accesses opening_accesses(const body& iteration) {
+  thread_accesses all;
+  for (const node& current : iteration) {
+    add_all(all, thread_accesses_of(current));
+    add_all(all, late_accesses_of(current));
+    if (!current.predicate &&
+        (syncs_team(current) || (reduces(current) && current.as<parallel_loop>()->syncs)))
+      break;
   }
   return all;
 }
@@ -39,7 +53,9 @@ thread_accesses late_accesses_of(const node& one) {
 /// `syncs`. That costs fences, so it is asked for only when a later access turns out to need it.
 class sync_placer {
 public:
-  explicit sync_placer(thread_accesses pending) : pending_(std::move(pending)) {}
+  /// `first_block` is the number of positions that are all in the first of several blocks, or zero.
+  sync_placer(index_t first_block, thread_accesses pending)
+      : first_block_(first_block), pending_(std::move(pending)) {}
 
   void add(node current) {
     const thread_accesses own = thread_accesses_of(current);
@@ -49,17 +65,19 @@ public:
         make_reduction_sync();
     }
     if (current.is<loop_node>())
-      outdate(pending_, current);
-    if (!current.is<branch_node, fork_node>())
+      outdate_all(current);
+    if (current.is<branch_node, fork_node>())
+      forget_arms();
+    else
       order_before(own, current.statement);
 
     if (current.is_construct())
-      add_construct(current, own);
+      add_construct(current);
     else if (!current.is<exchange_node>())
       add_all(pending_, own);
-    outdate(pending_, current);
-    outdate(before_reduction_, current);
+    outdate_all(current);
     if (reduces(current) && !current.predicate) {
+      forget_arms();
       add_all(before_reduction_, std::exchange(pending_, {}));
       reduction_ = out_.size();
     }
@@ -68,64 +86,104 @@ public:
   }
 
   void order_before(const thread_accesses& later, statement_id owner) {
-    if (race(pending_, later)) {
+    if (race(pending_, later) && !order_in_block(later, owner)) {
       out_.push_back({.form = sync_node{}, .statement = owner});
       pending_.clear();
       before_reduction_.clear();
-    } else if (race(before_reduction_, later)) {
+      arms_.clear();
+      return;
+    }
+    if (race(before_reduction_, later))
       make_reduction_sync();
+    for (open_arm& arm : arms_) {
+      if (!race(arm.pending, later))
+        continue;
+      bodies_of(out_[arm.branch])[arm.number].push_back({.form = sync_node{}, .statement = owner});
+      arm.pending.clear();
     }
   }
 
-  void outdate_all(const node& loop) {
-    outdate(pending_, loop);
-    outdate(before_reduction_, loop);
+  void outdate_all(const node& changer) {
+    outdate(pending_, changer);
+    outdate(before_reduction_, changer);
+    for (open_arm& arm : arms_)
+      outdate(arm.pending, changer);
   }
 
   /// Gives `nodes` their new content, and returns what has been touched since the last sync.
   thread_accesses finish(body& nodes) {
     nodes = std::move(out_);
+    forget_arms();
     add_all(pending_, before_reduction_);
     return std::move(pending_);
   }
 
-  static thread_accesses place(body& nodes, thread_accesses pending) {
-    sync_placer placer(std::move(pending));
+  static thread_accesses place(body& nodes, index_t first_block, thread_accesses pending) {
+    sync_placer placer(first_block, std::move(pending));
     for (node& current : nodes)
       placer.add(std::move(current));
     return placer.finish(nodes);
   }
 
 private:
+  /// An arm of the latest branch. If only that races with what follows, it gets the sync, which then costs
+  /// nothing when the arm is not taken.
+  struct open_arm {
+    std::size_t branch;
+    std::size_t number;
+    thread_accesses pending;
+  };
+
+  void forget_arms() {
+    for (const open_arm& arm : std::exchange(arms_, {}))
+      add_all(pending_, arm.pending);
+  }
+
+  /// Adds a sync of each block alone, if that is enough.
+  bool order_in_block(const thread_accesses& later, statement_id owner) {
+    thread_accesses after = pending_;
+    for (thread_access& one : after)
+      one.awaited_by = one.threads <= first_block_ ? first_block_ : 0;
+    if (race(after, later))
+      return false;
+    pending_ = std::move(after);
+    out_.push_back({.form = sync_node{.in_block = true}, .statement = owner});
+    return true;
+  }
+
   void make_reduction_sync() {
     out_[reduction_].as<parallel_loop>()->syncs = true;
     before_reduction_.clear();
   }
 
-  void add_construct(node& current, const thread_accesses& all) {
+  void add_construct(node& current) {
     if (auto* const loop = current.as<loop_node>()) {
-      sync_placer inside({});
+      sync_placer inside(first_block_, {});
       for (node inner : loop->iteration)
         inside.add(std::move(inner));
       inside.outdate_all(current);
-      inside.order_before(all, current.statement);
+      inside.order_before(opening_accesses(inside.out_), current.statement);
       add_all(pending_, inside.finish(loop->iteration));
     } else if (auto* const branch = current.as<branch_node>()) {
       const thread_accesses before = pending_;
       if (!branch->is_switch() && branch->arms.size() == 2 && !current.predicate)
         pending_.clear();
-      for (body& arm : branch->arms)
-        add_all(pending_, place(arm, before));
+      for (std::size_t number = 0; number < branch->arms.size(); ++number)
+        arms_.push_back({.branch = out_.size(),
+                         .number = number,
+                         .pending = place(branch->arms[number], first_block_, before)});
     } else {
       for (body& one : bodies_of(current))
-        pending_ = place(one, std::move(pending_));
+        pending_ = place(one, first_block_, std::move(pending_));
     }
   }
 
+  index_t first_block_;
   body out_;
   /// What has been touched since the last sync, after the last reduction and up to it.
   thread_accesses pending_;
   thread_accesses before_reduction_;
+  std::vector<open_arm> arms_;
   std::size_t reduction_ = 0;
 };
 
@@ -151,9 +209,12 @@ void place_in(const ir& program, node& whole) {
     tail.assign(std::make_move_iterator(start), std::make_move_iterator(region.content.end()));
     region.content.erase(start, region.content.end());
   }
-  sync_placer::place(region.content, {});
+  const team_shape& team = region.team;
+  const bool has_first_block = team.blocks > 1 && team.kind != team_kind::spread;
+  sync_placer::place(region.content, has_first_block ? std::min<index_t>(team.threads, team.run_length()) : 0,
+                     {});
   const bool tail_reduces = region.team.kind == team_kind::spread && !region.content.empty();
-  sync_placer::place(tail, tail_reduces ? late_accesses_of(region.content.back()) : thread_accesses{});
+  sync_placer::place(tail, 0, tail_reduces ? late_accesses_of(region.content.back()) : thread_accesses{});
   if (has_last_block)
     region.content.push_back({.form = last_block_node{}, .statement = whole.statement});
   append(region.content, std::move(tail));

@@ -58,6 +58,21 @@ TEST_CASE("the lowest problem that fails is reported, and those below it finish"
   }
 }
 
+TEST_CASE("a problem that fails leaves in its slice what its steps had written") {
+  const device dev = test_device();
+  constexpr index_t length = 70;
+  const buffer<int> all(dev, 3 * length);
+  const flow work = batched(3, [&](const var<index_t>& k) {
+    const var<int> passes(dev);
+    const auto bump = each(inout(all.slice(k * length, length)), [] WEFT_FN(int& element) { ++element; });
+    return bump >> repeat(9, require(k < 2 || passes < 4, "enough") >> bump).counting(passes);
+  });
+  under_each_setting(fill(all, 100) >> work, [&](const program& ready) {
+    CHECK_THROWS_AS(ready.run(), device_error);
+    CHECK(all.to_host() == tabulate<int>(all.size(), [](index_t i) { return i < 2 * length ? 110 : 105; }));
+  });
+}
+
 TEST_CASE("a failure ends the endless problems above it") {
   for (const index_t size : team_sizes) {
     const flow work = batched(

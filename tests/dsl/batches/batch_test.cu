@@ -365,7 +365,7 @@ TEST_CASE("a problem's team follows its size, and its arrays stay on chip" * cpu
   CHECK(explains(4, "each problem has one thread"));
   CHECK(explains(32, "each problem has one warp"));
   CHECK(explains(
-      1024, "each problem has one block of 256 threads\n  2 arrays in registers, 1 array in shared memory"));
+      1024, "each problem has one block of 128 threads\n  3 arrays in registers, 1 array in shared memory"));
   CHECK(explains(20'000, "each problem has a cluster of 5 blocks of 512 threads"));
   CHECK(explains(300'000, "has use for the whole device"));
 }

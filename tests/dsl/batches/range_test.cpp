@@ -1,5 +1,5 @@
 // Containers of flows, and batches that a .cpp file can write.
-#include "support/workflows.hpp"
+#include "support/assembly.hpp"
 
 #include <array>
 #include <list>
@@ -59,4 +59,7 @@ TEST_CASE("a batch of scalar work needs no device code") {
     ready.run();
     CHECK(steps.to_host() == expected);
   });
+  // Its kernel has a conditional jump over nothing, which the assembler can crash on.
+  if (!on_gpu())
+    CHECK(!assemble_all(collatz, {}, 90).empty());
 }

@@ -15,6 +15,7 @@ test_programs += {
       'pointer_test.cu',
       'reduce_test.cu',
       'refusal_test.cu',
+      'rewriting_test.cu',
       'scalar_test.cu',
       'turns_test.cu',
     ),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <random>
 
 using namespace weft;
@@ -116,6 +117,44 @@ TEST_CASE("rows and columns of any shape are reduced") {
         CHECK(of_columns.to_host() == column_sums);
       });
     }
+  }
+}
+
+TEST_CASE("the step after a reduction by row or column sees each total, and its own results are seen") {
+  const device dev = test_device();
+  for (const index_t side : {64, 150, 300}) {
+    INFO("side: ", side);
+    const buffer<int> entries(dev, tabulate<int>(side * side, entry_at));
+    const buffer<index_t> of_rows(dev, side);
+    const buffer<index_t> factors(dev, side);
+    const var<index_t> total(dev);
+    const auto scaled = [] WEFT_FN(int entry, index_t other, span<const index_t> by) {
+      return entry * by[other];
+    };
+    const auto shorten = [] WEFT_FN(index_t & found) { return found %= 1000; };
+    const flow pass =
+        sum(by_row(of_rows), over(side, side), in(entries), column_position, reads(factors), scaled) >>
+        sum(total, inout(of_rows), shorten) >>
+        sum(by_column(factors), over(side, side), in(entries), row_position, reads(of_rows), scaled) >>
+        sum(total, inout(factors), shorten) >>
+        each(inout(factors), total, [] WEFT_FN(index_t & factor, index_t all) { factor += all; });
+    std::vector<index_t> expected(side, 1);
+    for (int turn = 0; turn < 3; ++turn) {
+      for (const bool by_rows : {true, false})
+        expected = tabulate<index_t>(side, [&](index_t line) {
+          index_t found = 0;
+          for (index_t other = 0; other < side; ++other)
+            found += entry_at(by_rows ? line * side + other : other * side + line) * expected[other];
+          return found % 1000;
+        });
+      const index_t all = std::accumulate(expected.begin(), expected.end(), index_t{0});
+      for (index_t& one : expected)
+        one += all;
+    }
+    under_each_setting(fill(factors, 1) >> repeat(3, pass), [&](const program& ready) {
+      ready.run();
+      CHECK(factors.to_host() == expected);
+    });
   }
 }
 
@@ -320,8 +359,10 @@ TEST_CASE("grouped reductions stay resident, and fuse with the step after them" 
                            flow(sum(by_column(totals), over(512, 512), in(entries))),
                            flow(sum(by_segment(totals, starts), in(entries)))}) {
     const flow work = repeat(50, step >> next);
-    CHECK(lowered(work).explains("is resident in a grid"));
-    CHECK(lowered(work).explains("  fused with reduce"));
+    const lowered made(work);
+    CHECK(made.explains("is resident in a grid"));
+    // Where a warp has a whole line, it goes on to that element of the next step.
+    CHECK((made.explains("  fused with reduce") || made.count<detail::sync_node>() == 0));
     for (const int architecture : {75, 90})
       for (const std::string& report : assemble_all(work, {}, architecture))
         CHECK(report.find(" 0 bytes spill stores") != std::string::npos);

@@ -338,7 +338,7 @@ private:
 
   /// Its body has arrays and variables of its own.
   bool add_batch(statement& made, const scope& here) {
-    const word most = std::min({here.passes, made_.array_size, word{6}});
+    const word most = std::min({here.passes, made_.array_size, word{most_problems}});
     if (here.arrays.writable.empty() || size_ > 100'000)
       return false;
     made.value = {.a = make_operand(here)};

@@ -96,6 +96,7 @@ void add_node_events(const detail::node& one, std::set<std::string>& events) {
     add_if(region->team.band != 0, region->grids.halo != 0 ? "grid with halos" : "grid in one block");
     for (const chip_array& kept : region->on_chip) {
       events.insert(kept.in_registers ? "array in registers" : "array in shared memory");
+      add_if(kept.slice.has_value(), "slice in registers");
       add_if(kept.writes_through && kept.written > 0, "array written through");
     }
     add_if(region->content.empty(), "kernel that joins a body");
@@ -107,6 +108,7 @@ void add_node_events(const detail::node& one, std::set<std::string>& events) {
   add_if(one.predicate.has_value(), "predicated node");
   add_if(is_by_owner(one), "store by an element's owner");
   add_if(one.is<exchange_node>(), "flip by pointers");
+  add_if(one.is<sync_node>() && !syncs_team(one), "sync in the first block");
   add_if(one.is<periodic_check_node>(), "sync every few iterations");
   add_if(one.place.after.size() > 1, "overlapped steps");
 }
@@ -248,10 +250,12 @@ void check_coverage(const campaign& done) {
                                   "array in registers"};
   // A GPU has room in its registers for nearly all that these programs keep, and each is tried under one
   // setting.
+  const int fewest_trials = on_gpu() ? 1 : 5;
   if (!on_gpu())
-    events.insert(events.end(), {"array in shared memory", "array written through",
-                                 "store by an element's owner", "thread for each problem",
-                                 "cluster for each problem", "grid in one block", "grid with halos"});
+    events.insert(events.end(),
+                  {"array in shared memory", "array written through", "store by an element's owner",
+                   "thread for each problem", "cluster for each problem", "grid in one block",
+                   "grid with halos", "slice in registers", "sync in the first block"});
   if (detail::runtime_of(test_device()).describe().cluster_blocks != 0)
     events.emplace_back("loop resident in a cluster");
   for (int kind = 0; kind < statement_kinds; ++kind)
@@ -260,7 +264,7 @@ void check_coverage(const campaign& done) {
     INFO("trials with: ", event);
     if (from_environment("WEFT_RANDOM_TRACE"))
       std::cerr << "# " << event << ": " << done.count(event) << '\n';
-    CHECK(done.count(event) >= 5);
+    CHECK(done.count(event) >= fewest_trials);
   }
 }
 

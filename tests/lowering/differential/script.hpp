@@ -12,6 +12,7 @@ namespace weft::differential {
 using word = std::uint32_t;
 
 inline constexpr int array_count = 6;
+inline constexpr int most_problems = 6;
 inline constexpr int word_variables = 8;
 /// These two are `index_t`, which a step or a loop takes with no conversion in between.
 inline constexpr int extent_variable = word_variables;

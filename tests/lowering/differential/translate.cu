@@ -33,7 +33,19 @@ public:
     return own;
   }
 
+  /// Moves a problem's first array to `slice`, a part of a shared one. A loop that changes nothing makes it
+  /// worth keeping in registers.
+  flow move_first(const array_ref<word>& slice) {
+    moved_ = slice;
+    return each(out(slice), in(own_arrays_.front()), [] WEFT_FN(word & to, word from) { to = from; }) >>
+           repeat(2, each(inout(slice), [] WEFT_FN(word & bits) { bits = ~bits; }));
+  }
+
+  const script& program() const { return program_; }
+
   array_ref<word> whole(int number) const {
+    if (number == 0 && moved_)
+      return *moved_;
     return own_arrays_.empty() ? place_.array(program_, number) : view(own_arrays_.at(number));
   }
   const var<word>& variable(int number) const {
@@ -135,6 +147,7 @@ private:
   const script& program_;
   const workspace& place_;
   std::vector<buffer<word>> own_arrays_;
+  std::optional<array_ref<word>> moved_;
   std::vector<var<word>> own_variables_;
   std::vector<var<index_t>> own_counts_;
   mutable std::vector<std::pair<word, word_scalar>> literals_;
@@ -343,13 +356,17 @@ flow construct(const parts& made) {
 flow translate_body(const statements& body, const arguments& given);
 
 flow translate_batch(const parts& made) {
+  const auto length = static_cast<index_t>(made.given.program().array_size);
+  const buffer<word> shared(made.given.place().owner(), most_problems * length);
   return made.named(
       batched(made.given.count(made.source.count.value_or(formula{})), [&](const var<index_t>& k) {
-        const arguments own = made.given.of_problem();
+        arguments own = made.given.of_problem();
         const var<word> result(own.place().owner());
         const var<word> part(own.place().owner());
-        flow all = assign(own.variable(1), made.value() + cast<word>(k)) >>
-                   translate_body(made.source.bodies.front(), own);
+        flow all = assign(own.variable(1), made.value() + cast<word>(k));
+        if (own.program().seed % 3 != 0)
+          all = all >> own.move_first(shared.slice(k * length, length));
+        all = all >> translate_body(made.source.bodies.front(), own);
         for (int number = 1; number < word_variables; ++number)
           all = all >> assign(result, result * 3U + own.variable(number));
         for (int number = 0; number < array_count; ++number)

@@ -38,11 +38,27 @@ public:
   WEFT_DETAIL_INLINE index_t size() const { return place_.size; }
 
 private:
+#ifdef __CUDA_ARCH__
+  static __device__ __forceinline__ void add_in_shared(unsigned sum, T amount) {
+    if constexpr (std::integral<T> && sizeof(T) == 4)
+      asm volatile("red.shared.add.u32 [%0], %1;" ::"r"(sum), "r"(amount));
+    else if constexpr (std::integral<T>)
+      asm volatile("red.shared.add.u64 [%0], %1;" ::"r"(sum), "l"(amount));
+    else if constexpr (sizeof(T) == 4)
+      asm volatile("red.shared.add.f32 [%0], %1;" ::"r"(sum), "f"(amount));
+    else if constexpr (__CUDA_ARCH__ >= 600)
+      asm volatile("red.shared.add.f64 [%0], %1;" ::"r"(sum), "d"(amount));
+  }
+#endif
+
   /// Integers wrap on both devices.
   static WEFT_DETAIL_INLINE void add_at(T* sum, T amount) {
     using bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
 #ifdef __CUDA_ARCH__
-    if constexpr (std::integral<T>) {
+    // An atomic on a generic address reaches shared memory only at its second try.
+    if (__isShared(sum) && (sizeof(T) == 4 || __CUDA_ARCH__ >= 600)) {
+      add_in_shared(static_cast<unsigned>(__cvta_generic_to_shared(sum)), amount);
+    } else if constexpr (std::integral<T>) {
       atomicAdd(reinterpret_cast<bits*>(sum), static_cast<bits>(amount));
     } else if constexpr (sizeof(T) == 4 || __CUDA_ARCH__ >= 600) {
       atomicAdd(sum, amount);

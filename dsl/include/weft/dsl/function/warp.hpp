@@ -98,6 +98,20 @@ public:
     }
   }
 
+  /// Gives the first lane the total of all.
+  template <class T, class Combine>
+  WEFT_DETAIL_INLINE void fold(per_lane<T>& values, const Combine& combine) const {
+    WEFT_DETAIL_UNROLLED
+    for (int distance = warp_width / 2; distance > 0; distance /= 2) {
+      per_lane<T> above;
+      each_lane([&](int lane) { above[lane] = from_lane(values, lane ^ distance); });
+      each_lane([&](int lane) {
+        values[lane] =
+            static_cast<T>(combine(static_cast<const T&>(values[lane]), static_cast<const T&>(above[lane])));
+      });
+    }
+  }
+
   /// The bits of the lanes from `first` on.
   static WEFT_DETAIL_INLINE unsigned lanes_from(int first) { return first < warp_width ? ~0U << first : 0U; }
 

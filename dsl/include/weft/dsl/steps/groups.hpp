@@ -28,10 +28,12 @@ struct line_target : grouped_target<T> {
                        parameter_list<Parameters...> /*all*/) const {
     using first = line_stage<ByRow, T, Combine, Function, Parameters...>;
     using later = line_stage<ByRow, T, Combine, pass_through, element_input<T>>;
+    using whole = warp_line_stage<ByRow, T, Combine, Function, Parameters...>;
     return make_staged_step(syntax_kind::reduce, std::move(arguments), value_of(this->results),
                             make_stage(first{{.op = {combine}, .function = {function}}}),
                             {.by = ByRow ? grouping::rows : grouping::columns,
-                             .later = {make_stage(later{{.op = {combine}, .function = {}}})}});
+                             .later = {make_stage(later{{.op = {combine}, .function = {}}}),
+                                       make_stage(whole{{.op = {combine}, .function = {function}}})}});
   }
 };
 
