@@ -21,6 +21,8 @@ constexpr index_t most_waves = 64;
 /// on the high side, and a few spills cost less than half the threads do.
 constexpr int registers_in_full_block = 80;
 constexpr int registers_in_three_quarters = 100;
+/// A tile of several warps takes one of a block's 16 barriers, and the kernel's own syncs take another.
+constexpr std::size_t most_tile_barriers = 15;
 
 index_t elements_of(const body& content) {
   return std::clamp(most_elements(content), index_t{1}, index_t{1} << 48);
@@ -48,23 +50,42 @@ team_shape one_wave(team_kind kind, index_t blocks, index_t elements, index_t mo
   return team_of(kind, divide_up(divide_up(elements, threads * depth), rounds), threads);
 }
 
+/// The threads of as many tiles as a block has barriers and shared memory for.
+std::size_t most_threads_for(const tile_needs& tile, const target& device) {
+  const std::size_t room = device.shared_bytes - shared_for_arrays(device);
+  const std::size_t fitting = room / std::max<std::size_t>(tile.shared_bytes, 1);
+  return static_cast<std::size_t>(tile.threads) *
+         (tile.threads > warp_width ? std::min(fitting, most_tile_barriers) : fitting);
+}
+
 /// As many as still leave each the registers that the functions need.
+int most_threads_for(const parallel_loop& loop, const target& device) {
+  int totals = 0;
+  int longest = 0;
+  for (const element_step& step : loop.steps) {
+    totals += static_cast<int>(step.call.target.function->result.size / 4);
+    longest = std::max(longest, step.call.target.code != nullptr ? step.call.target.code->registers : 0);
+  }
+  auto threads = static_cast<std::size_t>(device.most_block_threads);
+  if (longest + totals > registers_in_full_block)
+    threads = longest + totals <= registers_in_three_quarters ? threads / 4 * 3 : 0;
+  if (const std::optional<tile_needs>& tile = loop.steps.front().call.tile)
+    threads = std::min(threads, most_threads_for(*tile, device));
+  return std::max(static_cast<int>(threads), device.block_threads);
+}
+
 int most_resident_threads(const body& content, const target& device) {
-  int needed = 0;
+  int threads = device.most_block_threads;
+  if (is_light(content))
+    return threads;
   for_each_node(content, [&](const node& inner) {
-    if (const auto* const loop = inner.as<parallel_loop>()) {
-      int totals = 0;
-      int longest = 0;
-      for (const element_step& step : loop->steps) {
-        totals += static_cast<int>(step.call.target.function->result.size / 4);
-        longest = std::max(longest, step.call.target.code != nullptr ? step.call.target.code->registers : 0);
-      }
-      needed = std::max(needed, longest + totals);
-    }
+    if (const auto* const loop = inner.as<parallel_loop>())
+      threads = std::min(threads, most_threads_for(*loop, device));
+    // Large scalars leave little shared memory for the totals of more warps.
+    if (own_size(inner).shared_bytes != 0)
+      threads = device.block_threads;
   });
-  if (is_light(content) || needed <= registers_in_full_block)
-    return device.most_block_threads;
-  return needed <= registers_in_three_quarters ? device.most_block_threads / 4 * 3 : device.block_threads;
+  return threads;
 }
 
 /// Those of the parallel loop that has the most instructions to run.

@@ -104,6 +104,15 @@ TEST_CASE("a problem of a batch may work in tiles") {
   });
 }
 
+TEST_CASE("a block has no more tiles than it has barriers and shared memory for" * cpu_only()) {
+  const buffer<int> all(cpu(), 1 << 24);
+  const auto explains = [](const flow& step, std::string_view words) {
+    return lowered(repeat(50, step).resident(), {.loops = loop_form::one_block}).explains(words);
+  };
+  CHECK(explains(mirrored<64, 64>(all, all.size(), 1), "one block of 960 threads"));
+  CHECK(explains(mirrored<6000, 256>(all, all.size(), 1), "one block of 512 threads"));
+}
+
 TEST_CASE("a loop with few tiles is resident, and one with many gives them their own kernel" * cpu_only()) {
   const auto work = [](index_t size) {
     return repeat(50, mirrored<1000, 256>(buffer<int>(cpu(), size), size, 1));
