@@ -52,4 +52,6 @@ bench = executable('bench', bench_sources,
   # At -O1, GCC takes an empty member of CUB's for one that is not set.
   cuda_args: '-Xcompiler=-Wno-maybe-uninitialized',
   include_directories: internal_includes,
+  # Or Meson has newer toolkits check the bounds of every span.
+  override_options: ['b_ndebug=true'],
 )

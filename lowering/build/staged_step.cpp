@@ -22,8 +22,8 @@ constexpr index_t enough_threads = index_t{1} << 17;
 constexpr index_t longest_fold = 64;
 
 /// A warp does a whole line if that has such a length, or a row of any greater one if there are enough.
-constexpr index_t shortest_warp_line = 2 * warp_width;
-constexpr index_t longest_warp_line = 32 * warp_width;
+constexpr index_t shortest_warp_line = index_t{2} * warp_width;
+constexpr index_t longest_warp_line = index_t{32} * warp_width;
 /// Its lanes read a column from different cache lines, which only pays for a matrix this small.
 constexpr index_t most_warp_column_elements = index_t{1} << 19;
 

@@ -89,9 +89,11 @@ bool band_protocol::prepare(const parallel_loop& loop) {
   bool has_to_wait = false;
   for (const element_step& step : loop.steps) {
     for (const memory_access& used : step.call.memory) {
-      const bool reaches = used.is_banded && used.stencil && used.stencil->reach != 0;
-      has_to_wait = has_to_wait || reaches || (used.is_banded && used.writes);
-      if (reaches && region_.grids.halo != 0)
+      has_to_wait = has_to_wait || (used.is_banded && used.writes);
+      if (!used.is_banded || !used.stencil || used.stencil->reach == 0)
+        continue;
+      has_to_wait = true;
+      if (region_.grids.halo != 0)
         trade(out_.evaluate(
                   step.call.arguments[used.stencil->array_argument].as<operation_expr>()->operands.front()),
               *used.stencil, used.element_size);

@@ -240,17 +240,19 @@ collective_printer::values collective_printer::gather(const totals& all, const s
   const std::string memory = next_half();
   among_first(warps * warp_width, ptx_writer::thread, [&] {
     const values held = identities(all);
-    const std::string block = out_.emit(4, "mov.u32", ptx_writer::thread);
-    among_first(team.blocks, ptx_writer::thread, [&] {
-      const std::string again = out_.new_label();
-      out_.line("{}:", again);
-      const values fetched = fetch(partial_of(row, block));
+    const std::string again = out_.new_label();
+    const std::string done = out_.emit(4, "mov.u32", 0);
+    out_.line("{}:", again);
+    const std::string block = out_.emit(4, "add.u32", done, ptx_writer::thread);
+    // Spare lanes fetch the last one too, so that whole warps do.
+    const values fetched = fetch(partial_of(row, out_.emit(4, "min.u32", block, team.blocks - 1)));
+    among_first(team.blocks, block, [&] {
       assign(all, held, team.blocks > team.threads ? combine(all, held, fetched) : fetched);
-      if (team.blocks > team.threads) {
-        out_.line("add.u32 {0}, {0}, {1};", block, team.threads);
-        out_.line("@{} bra {};", out_.emit(0, "setp.lt.u32", block, team.blocks), again);
-      }
     });
+    if (team.blocks > team.threads) {
+      out_.line("add.u32 {0}, {0}, {1};", done, team.threads);
+      out_.line("@{} bra.uni {};", out_.emit(0, "setp.lt.u32", done, team.blocks), again);
+    }
     post_in_block(all, held, memory);
   });
   return share_warps(all, memory, warps, vote);
@@ -272,6 +274,7 @@ void collective_printer::write_partial(const totals& all, const values& source, 
 collective_printer::values collective_printer::read_partial(const totals& all, const std::string& partial,
                                                             bool acquires, const std::string& voted) {
   const std::string spin = out_.new_label();
+  const std::string is_stale = out_.emit(0, "mov.pred", 1);
   out_.line("{}:", spin);
   pieces halves;
   std::string mark;
@@ -281,8 +284,8 @@ collective_printer::values collective_printer::read_partial(const totals& all, c
     const pieces words{out_.fresh(8), out_.fresh(8)};
     // A load that acquires holds up those after it, and one is enough.
     const bool is_last = offset + 2 * word_size == bytes;
-    out_.line("ld.{}.gpu.global.v2.b64 {{{}, {}}}, [{}+{}];", acquires && is_last ? "acquire" : "relaxed",
-              words[0], words[1], partial, offset);
+    out_.line("@{} ld.{}.gpu.global.v2.b64 {{{}, {}}}, [{}+{}];", is_stale,
+              acquires && is_last ? "acquire" : "relaxed", words[0], words[1], partial, offset);
     for (const std::string& word : words) {
       mark = out_.fresh(4);
       out_.line("mov.b64 {{{}, {}}}, {};", halves.emplace_back(out_.fresh(4)), mark, word);
@@ -290,7 +293,9 @@ collective_printer::values collective_printer::read_partial(const totals& all, c
     }
   }
   // The lowest bit of a mark is the vote.
-  out_.line("@{} bra {};", out_.emit(0, "setp.gt.u32", differs, 1), spin);
+  out_.line("setp.gt.u32 {}, {}, 1;", is_stale, differs);
+  // Lanes that left one by one would stay apart, and their shuffles be many times slower.
+  out_.line("@{} bra.uni {};", out_.emit(0, "vote.sync.any.pred", is_stale, everyone), spin);
   out_.line("setp.ne.or.u32 {0}, {1}, 0, {0};", voted, differs);
   values collected;
   auto next = halves.begin();

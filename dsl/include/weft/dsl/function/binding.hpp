@@ -3,6 +3,7 @@
 #include <weft/dsl/function/parameters.hpp>
 #include <weft/dsl/syntax/value.hpp>
 
+#include <cstdint>
 #include <cstring>
 #include <type_traits>
 
@@ -20,11 +21,13 @@ union room_for {
   unsigned char bytes[sizeof(T) * Count];
 };
 
-/// A generic pointer's stores might alias shared memory and the stack.
+/// A generic pointer's stores might alias shared memory and the stack. nvcc ignores `__builtin_assume` here.
 template <class T>
 WEFT_DETAIL_INLINE T* global_pointer(void* address) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(address));
+  // The mask changes nothing, but shows nvcc that it may load neighbouring members at once.
+  constexpr std::uintptr_t low_bits = std::is_class_v<T> ? alignof(T) - 1 : 0;
+  address = __cvta_global_to_generic(reinterpret_cast<std::uintptr_t>(address) & ~low_bits);
 #endif
   return static_cast<T*>(address);
 }

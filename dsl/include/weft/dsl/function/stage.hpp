@@ -91,9 +91,18 @@ struct reduction_functions {
 template <class T, class Combine>
 WEFT_DETAIL_INLINE T combine_all(const Combine& combine, T total, const T* parts, index_t begin,
                                  index_t end) {
-  WEFT_DETAIL_UNROLLED_BY(4)
-  for (index_t index = begin; index < end; ++index)
-    total = combine(total, parts[index]);
+  constexpr int in_flight = sizeof(T) <= 8 ? 12 : 2;
+  WEFT_DETAIL_ROLLED
+  for (; begin < end; begin += in_flight) {
+    room_for<T, in_flight> loaded;
+    WEFT_DETAIL_UNROLLED
+    for (int item = 0; item < in_flight; ++item)
+      loaded.values[item] = parts[begin + item < end ? begin + item : begin];
+    WEFT_DETAIL_UNROLLED
+    for (int item = 0; item < in_flight; ++item)
+      if (begin + item < end)
+        total = combine(total, loaded.values[item]);
+  }
   return total;
 }
 

@@ -63,6 +63,22 @@ public:
 #endif
   }
 
+  /// The bits that any lane has.
+  static WEFT_DETAIL_INLINE unsigned joined(const per_lane<unsigned>& bits) {
+    unsigned all = bits[0];
+#if __CUDA_ARCH__ >= 800
+    all = __reduce_or_sync(~0U, all);
+#elif defined(__CUDA_ARCH__)
+    WEFT_DETAIL_UNROLLED
+    for (int distance = 1; distance < warp_width; distance *= 2)
+      all |= __shfl_xor_sync(~0U, all, distance);
+#else
+    for (int lane = 1; lane < warp_width; ++lane)
+      all |= bits[lane];
+#endif
+    return all;
+  }
+
   template <class T>
   static WEFT_DETAIL_INLINE T from_lane(const per_lane<T>& values, int lane) {
 #ifdef __CUDA_ARCH__

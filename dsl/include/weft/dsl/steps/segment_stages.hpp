@@ -18,23 +18,7 @@ struct segment_table {
     return static_cast<index_t>(offsets.data()[segment]);
   }
 
-  WEFT_DETAIL_INLINE bool starts_by(index_t segment, index_t element) const {
-    return segment < size() && start(segment) <= element;
-  }
-
-  /// The segment that holds `element`, which is `from` or tends to follow soon after.
-  WEFT_DETAIL_INLINE index_t find(index_t element, index_t from) const {
-    index_t step = 1;
-    WEFT_DETAIL_ROLLED
-    for (; starts_by(from + step, element); step *= 2)
-      from += step;
-    WEFT_DETAIL_ROLLED
-    for (step /= 2; step > 0; step /= 2)
-      from += starts_by(from + step, element) ? step : 0;
-    return from;
-  }
-
-  /// The same among all segments, with a probe from each lane at a time.
+  /// The segment that holds `element`, found with a probe from each lane at a time.
   WEFT_DETAIL_INLINE index_t find(const warp& lanes, index_t element) const {
     index_t from = 0;
     for (index_t left = size(); left > 1;) {
@@ -46,6 +30,30 @@ struct segment_table {
       left = smaller_of(step, left - passed);
     }
     return from;
+  }
+
+  /// Goes through the segments from `segment` on that end among the `count` elements from `tile` on, one for
+  /// each lane at a time, and returns the next. `visit` gets the first of them, and for each lane the place
+  /// of its segment's last element among those, or -1.
+  template <class Visit>
+  WEFT_DETAIL_INLINE index_t for_ends(const warp& lanes, index_t segment, index_t tile, int count,
+                                      const Visit& visit) const {
+    WEFT_DETAIL_ROLLED
+    for (;;) {
+      per_lane<int> lasts;
+      lanes.each_lane([&](int lane) {
+        const index_t stop = segment + lane < size() ? start(segment + lane + 1) : tile;
+        lasts[lane] = stop > tile && stop <= tile + count ? static_cast<int>(stop - tile) - 1 : -1;
+      });
+      visit(segment, lasts);
+      const int ended = warp::count(lanes.ballot([&](int lane) { return lasts[lane] >= 0; }));
+      segment += ended;
+      if (ended < warp_width)
+        return segment;
+      // Millions of empty segments may follow.
+      if (const int last = warp::from_lane(lasts, 0); last == warp::from_lane(lasts, warp_width - 1))
+        segment = larger_of(segment, find(lanes, tile + last + 1));
+    }
   }
 };
 
@@ -65,6 +73,7 @@ struct segment_pieces {
                  whole_array<index_t>, scalar_input<T>, failure_input, misfit_input>;
   static constexpr bool runs_on_cpu = functions::runs_on_cpu;
   static constexpr int items = lane_items<T>;
+  static constexpr int tile_size = items * warp_width;
 
   functions combine;
 
@@ -75,11 +84,15 @@ struct segment_pieces {
                                      const failure& bad_offsets, const failure_place& misfit) const {
     const segment_table<Offset> table{offsets};
     const index_t threads = static_cast<index_t>(carries.size()) * warp_width;
-    WEFT_DETAIL_ROLLED
-    for (index_t segment = position; segment < table.size(); segment += threads)
-      if (const index_t start = table.start(segment), stop = table.start(segment + 1);
-          start < 0 || stop < start || extent < stop)
-        bad_offsets();
+    bool are_bad = false;
+    WEFT_DETAIL_UNROLLED_BY(4)
+    for (index_t segment = position; segment < table.size(); segment += threads) {
+      const index_t start = table.start(segment);
+      const index_t stop = table.start(segment + 1);
+      are_bad |= start < 0 || stop < start || extent < stop;
+    }
+    if (are_bad)
+      bad_offsets();
 
     const warp lanes(position);
     if (lanes.is_idle())
@@ -89,9 +102,31 @@ struct segment_pieces {
         smaller_of(smaller_of((lanes.number() + 1) * chunk, extent), table.start(table.size()));
     open_segment<T> open{.number = begin < end ? table.find(lanes, begin) : -1, .total = identity};
     WEFT_DETAIL_ROLLED
-    for (index_t tile = begin; tile < end; tile += index_t{items} * warp_width)
-      open = add_tile(lanes, table, tile, end, open, ends.data(), identity,
-                      [&](index_t element) { return combine.part(element, misfit, arguments...); });
+    for (index_t tile = begin; tile < end; tile += tile_size) {
+      const auto count = static_cast<int>(smaller_of(end - tile, tile_size));
+      per_lane<T> parts[items];
+      lanes.each_lane([&](int lane) {
+        const auto part_at = [&](int item) {
+          return combine.part(tile + (lane * items + item), misfit, arguments...);
+        };
+        // With no test between them, the loads of all items are in flight together.
+        if (count == tile_size) {
+          WEFT_DETAIL_UNROLLED
+          for (int item = 0; item < items; ++item)
+            parts[item][lane] = part_at(item);
+        } else {
+          WEFT_DETAIL_UNROLLED
+          for (int item = 0; item < items; ++item)
+            parts[item][lane] = lane * items + item < count ? part_at(item) : identity;
+        }
+      });
+      open.total =
+          add_up(lanes, parts, find_ends(lanes, table, open.number, tile, count), open.total, identity);
+      open.number =
+          table.for_ends(lanes, open.number, tile, count, [&](index_t first, const per_lane<int>& lasts) {
+            store_ends(lanes, parts, lasts, ends.data() + first);
+          });
+    }
     lanes.each_lane([&](int lane) {
       if (lane == 0) {
         carries.data()[lanes.number()] = open.total;
@@ -100,54 +135,71 @@ struct segment_pieces {
     });
   }
 
-  /// Each lane adds up its neighbouring elements. The first segment that ends among them may have begun in
-  /// lanes below.
-  template <class Part>
-  WEFT_DETAIL_INLINE open_segment<T> add_tile(const warp& lanes, const segment_table<Offset>& table,
-                                              index_t tile, index_t end, const open_segment<T>& open, T* ends,
-                                              const T& identity, const Part& part_at) const {
-    per_lane<open_segment<T>> ended;
-    per_lane<index_t> segments;
+  /// Each lane has `items` neighbouring elements of a tile. It gets a bit for each that ends a segment.
+  static WEFT_DETAIL_INLINE per_lane<unsigned>
+  find_ends(const warp& lanes, const segment_table<Offset>& table, index_t segment, index_t tile, int count) {
+    per_lane<unsigned> words[items];
+    WEFT_DETAIL_UNROLLED
+    for (int word = 0; word < items; ++word)
+      lanes.each_lane([&](int lane) { words[word][lane] = 0; });
+    table.for_ends(lanes, segment, tile, count, [&](index_t /*first*/, const per_lane<int>& lasts) {
+      lanes.each_lane([&](int lane) {
+        const auto last = static_cast<unsigned>(lasts[lane]);
+        WEFT_DETAIL_UNROLLED
+        for (unsigned word = 0; word < items; ++word)
+          words[word][lane] |= last / warp_width == word ? 1U << last % warp_width : 0U;
+      });
+    });
+    per_lane<unsigned> own;
+    WEFT_DETAIL_UNROLLED
+    for (int word = 0; word < items; ++word) {
+      const unsigned all = warp::joined(words[word]);
+      lanes.each_lane([&](int lane) {
+        if (word == 0 || lane * items / warp_width == word)
+          own[lane] = all >> lane * items % warp_width & ((1U << items) - 1);
+      });
+    }
+    return own;
+  }
+
+  /// Makes each part that ends a segment the total of that segment in this chunk, and returns what is left
+  /// over. The first that ends in a lane may have begun in lanes below.
+  WEFT_DETAIL_INLINE T add_up(const warp& lanes, per_lane<T> (&parts)[items], const per_lane<unsigned>& marks,
+                              const T& open, const T& identity) const {
     per_lane<T> rest;
     lanes.each_lane([&](int lane) {
-      const index_t first = tile + index_t{lane} * items;
-      room_for<T, items> parts;
-      WEFT_DETAIL_UNROLLED
-      for (int item = 0; item < items; ++item)
-        parts.values[item] = first + item < end ? part_at(first + item) : identity;
-      index_t segment = open.number;
-      index_t stop = first;
-      T total = lane == 0 ? open.total : identity;
-      ended[lane] = {.number = -1, .total = identity};
+      T total = lane == 0 ? open : identity;
       WEFT_DETAIL_UNROLLED
       for (int item = 0; item < items; ++item) {
-        const index_t element = first + item;
-        if (element >= end)
-          continue;
-        if (element >= stop) {
-          segment = table.find(element, segment);
-          stop = table.start(segment + 1);
-        }
-        total = combine(total, parts.values[item]);
-        if (element + 1 < stop)
-          continue;
-        if (ended[lane].number < 0)
-          ended[lane] = {.number = segment, .total = total};
-        else
-          ends[segment] = total;
-        total = identity;
+        parts[item][lane] = combine(total, parts[item][lane]);
+        total = (marks[lane] >> item & 1U) != 0 ? identity : parts[item][lane];
       }
-      segments[lane] = segment;
       rest[lane] = total;
     });
-    lanes.scan(rest, lanes.ballot([&](int lane) { return ended[lane].number >= 0; }), combine);
+    lanes.scan(rest, lanes.ballot([&](int lane) { return marks[lane] != 0; }), combine);
     const per_lane<T> before = lanes.from_below(rest, 1);
     lanes.each_lane([&](int lane) {
-      if (const open_segment<T>& own = ended[lane]; own.number >= 0)
-        ends[own.number] = lane == 0 ? own.total : combine(before[lane], own.total);
+      WEFT_DETAIL_UNROLLED
+      for (int item = 0; item < items; ++item)
+        if (lane != 0 && (marks[lane] & ((2U << item) - 1)) == 1U << item)
+          parts[item][lane] = combine(before[lane], parts[item][lane]);
     });
-    const auto last = static_cast<int>(smaller_of((end - 1 - tile) / items, warp_width - 1));
-    return {.number = warp::from_lane(segments, last), .total = warp::from_lane(rest, last)};
+    return warp::from_lane(rest, warp_width - 1);
+  }
+
+  static WEFT_DETAIL_INLINE void store_ends(const warp& lanes, const per_lane<T> (&parts)[items],
+                                            const per_lane<int>& lasts, T* ends) {
+    lanes.each_lane([&](int lane) {
+      const auto last = static_cast<unsigned>(lasts[lane]);
+      const auto holder = static_cast<int>(last / items % warp_width);
+      T total = warp::from_lane(parts[0], holder);
+      WEFT_DETAIL_UNROLLED
+      for (unsigned item = 1; item < items; ++item)
+        if (const T other = warp::from_lane(parts[item], holder); last % items == item)
+          total = other;
+      if (lasts[lane] >= 0)
+        ends[lane] = total;
+    });
   }
 };
 
