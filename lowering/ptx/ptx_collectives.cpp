@@ -16,6 +16,8 @@ namespace {
 constexpr int one_arrival = 4;
 /// Up to this many warps' totals, each thread reads them all.
 constexpr int most_serial_warps = 8;
+/// What one load or store moves of a partial.
+constexpr std::size_t part_bytes = 2 * word_size;
 constexpr std::string_view everyone = "0xffffffff";
 
 std::size_t padded_size(data_type type) { return round_up(type.size, word_size); }
@@ -228,8 +230,16 @@ void collective_printer::with_total_of_block(const totals& all, const Use& use) 
   });
 }
 
-std::string collective_printer::partial_of(const std::string& row, std::string_view block) {
-  return out_.emit(8, "mad.wide.u32", block, kernel_.partial_stride(), row);
+/// A warp would ask for each part of a long partial from 32 cache lines, so those go part by part.
+collective_printer::row_layout collective_printer::layout_of(const totals& all) const {
+  if (kernel_.team.kind == team_kind::spread || kir::partial_size(all) <= 2 * part_bytes)
+    return {.next_block = kernel_.partial_stride(), .next_part = part_bytes};
+  return {.next_block = part_bytes, .next_part = part_bytes * static_cast<std::size_t>(kernel_.team.blocks)};
+}
+
+std::string collective_printer::partial_of(const totals& all, const std::string& row,
+                                           std::string_view block) {
+  return out_.emit(8, "mad.wide.u32", block, layout_of(all).next_block, row);
 }
 
 template <class Fetch>
@@ -245,7 +255,7 @@ collective_printer::values collective_printer::gather(const totals& all, const s
     out_.line("{}:", again);
     const std::string block = out_.emit(4, "add.u32", done, ptx_writer::thread);
     // Spare lanes fetch the last one too, so that whole warps do.
-    const values fetched = fetch(partial_of(row, out_.emit(4, "min.u32", block, team.blocks - 1)));
+    const values fetched = fetch(partial_of(all, row, out_.emit(4, "min.u32", block, team.blocks - 1)));
     among_first(team.blocks, block, [&] {
       assign(all, held, team.blocks > team.threads ? combine(all, held, fetched) : fetched);
     });
@@ -267,8 +277,8 @@ void collective_printer::write_partial(const totals& all, const values& source, 
       words.push_back(out_.emit(8, "mov.b64", fmt::format("{{{}, {}}}", half, mark)));
   }
   for (std::size_t word = 0; word < words.size(); word += 2)
-    out_.line("st.relaxed.gpu.global.v2.b64 [{}+{}], {{{}, {}}};", partial, word * word_size, words[word],
-              words[std::min(word + 1, words.size() - 1)]);
+    out_.line("st.relaxed.gpu.global.v2.b64 [{}+{}], {{{}, {}}};", partial,
+              word / 2 * layout_of(all).next_part, words[word], words[std::min(word + 1, words.size() - 1)]);
 }
 
 collective_printer::values collective_printer::read_partial(const totals& all, const std::string& partial,
@@ -280,12 +290,13 @@ collective_printer::values collective_printer::read_partial(const totals& all, c
   std::string mark;
   std::string differs = out_.emit(4, "mov.u32", 0);
   const std::size_t bytes = kir::partial_size(all);
-  for (std::size_t offset = 0; offset < bytes; offset += 2 * word_size) {
+  for (std::size_t offset = 0; offset < bytes; offset += part_bytes) {
     const pieces words{out_.fresh(8), out_.fresh(8)};
     // A load that acquires holds up those after it, and one is enough.
-    const bool is_last = offset + 2 * word_size == bytes;
+    const bool is_last = offset + part_bytes == bytes;
     out_.line("@{} ld.{}.gpu.global.v2.b64 {{{}, {}}}, [{}+{}];", is_stale,
-              acquires && is_last ? "acquire" : "relaxed", words[0], words[1], partial, offset);
+              acquires && is_last ? "acquire" : "relaxed", words[0], words[1], partial,
+              offset / part_bytes * layout_of(all).next_part);
     for (const std::string& word : words) {
       mark = out_.fresh(4);
       out_.line("mov.b64 {{{}, {}}}, {};", halves.emplace_back(out_.fresh(4)), mark, word);
@@ -323,7 +334,8 @@ void collective_printer::print(const kir::all_reduce& reduction) {
     with_total_of_block(all, [&](const values& total) {
       if (reduction.syncs)
         out_.line("fence.acq_rel.gpu;");
-      write_partial(all, total, partial_of(row, ptx_writer::block), out_.emit(4, "or.b32", round_, cast));
+      write_partial(all, total, partial_of(all, row, ptx_writer::block),
+                    out_.emit(4, "or.b32", round_, cast));
     });
     result = gather(
         all, row,
@@ -345,7 +357,7 @@ void collective_printer::print(const kir::all_reduce& reduction) {
 void collective_printer::print(const kir::write_partials& partials) {
   const std::string row = out_.emit(8, "add.u64", state_, sizeof(kir::team_state));
   with_total_of_block(partials.totals, [&](const values& total) {
-    store_all(partials.totals, "global", partial_of(row, ptx_writer::block), total,
+    store_all(partials.totals, "global", partial_of(partials.totals, row, ptx_writer::block), total,
               std::string(ptx_writer::is_first_thread));
   });
 }

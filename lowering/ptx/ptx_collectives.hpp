@@ -21,6 +21,12 @@ private:
   using values = std::vector<pieces>;
   using totals = std::vector<kir::total>;
 
+  /// The distances between the partials of a row, and between the parts of one.
+  struct row_layout {
+    std::size_t next_block;
+    std::size_t next_part;
+  };
+
   values own_parts(const totals& all);
   values identities(const totals& all);
   values copy_of(const totals& all, const values& source);
@@ -55,7 +61,8 @@ private:
   /// the block.
   template <class Fetch>
   values gather(const totals& all, const std::string& row, const Fetch& fetch, std::string* vote);
-  std::string partial_of(const std::string& row, std::string_view block);
+  row_layout layout_of(const totals& all) const;
+  std::string partial_of(const totals& all, const std::string& row, std::string_view block);
   void write_partial(const totals& all, const values& source, const std::string& partial,
                      const std::string& mark);
   values read_partial(const totals& all, const std::string& partial, bool acquires, const std::string& voted);
