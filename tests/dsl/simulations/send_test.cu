@@ -231,7 +231,8 @@ TEST_CASE("what on_host throws in a loop ends the run at that step") {
                      [&](const program& ready) {
                        for (int launch = 0; launch < 2; ++launch) {
                          CHECK_ERROR(ready.run(), std::out_of_range, "on purpose");
-                         CHECK(kept.to_host() == std::vector{1});
+                         // Where the host drives, the step is a host node, which copies back all the same.
+                         CHECK(kept.to_host() == std::vector{is_instrumented() ? 2 : 1});
                          CHECK(reached.get() == 1);
                        }
                      });
