@@ -2,6 +2,7 @@
 
 #include "lowering/analysis/effects.hpp"
 #include "lowering/analysis/queries.hpp"
+#include "lowering/snippets/snippet.hpp"
 
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/any_of.hpp>
@@ -33,6 +34,14 @@ bool accesses_race(const thread_access& first, const thread_access& second) {
 
 } // namespace
 
+bool combines_from_memory(const node& one) {
+  const auto* const loop = one.as<parallel_loop>();
+  return loop != nullptr && ranges::any_of(loop->steps, [](const element_step& step) {
+           const snippet* const code = step.reduces ? step.reduces->combine.code : nullptr;
+           return code != nullptr && (code->seen.reaches_unknown || !code->seen.pointers.empty());
+         });
+}
+
 thread_accesses thread_accesses_of(const node& root) {
   thread_accesses all;
   for_each_node(root, [&](const node& inner) {
@@ -46,7 +55,7 @@ thread_accesses thread_accesses_of(const node& root) {
                        .vectorised = loop != nullptr && loop->vectorised};
     if (made.by_leader)
       made.threads = 1;
-    else if (loop != nullptr && !loop->by_warps)
+    else if (loop != nullptr && !loop->by_warps && !combines_from_memory(inner))
       made.threads = std::max<index_t>(loop->bounds.most, 1);
     for (memory_access& used : done.memory)
       all.emplace_back(made).memory = std::move(used);

@@ -23,6 +23,9 @@ struct thread_access {
 
 using thread_accesses = std::vector<thread_access>;
 
+/// Whether it has a reduction whose operator reads memory, which every block does, also after they have met.
+bool combines_from_memory(const node& one);
+
 thread_accesses thread_accesses_of(const node& root);
 
 /// Makes `earlier` what it is after `root` has run. An array whose place that sets may then be somewhere

@@ -125,17 +125,22 @@ private:
       out_.add(kir::store_arrays{});
   }
 
+  void load_slices(std::size_t user) {
+    const std::vector<kir::kept_array>& all = out_.kernel().on_chip;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      const std::optional<chip_slice>& slice = all[index].array.slice;
+      if (!slice || slice->first_user != user)
+        continue;
+      out_.evaluate_into(static_cast<kir::reg>(all[index].base.value), slice->first);
+      out_.evaluate_into(all[index].count.value_or(0), slice->count);
+      out_.add(kir::load_arrays{index});
+    }
+  }
+
   void add_problem(const body& work) {
-    std::vector<kir::kept_array>& all = out_.kernel().on_chip;
-    for (const node& current : work) {
-      for (std::size_t index = 0; index < all.size(); ++index) {
-        const std::optional<chip_slice>& slice = all[index].array.slice;
-        if (!slice || &current != &work[slice->first_user])
-          continue;
-        out_.evaluate_into(static_cast<kir::reg>(all[index].base.value), slice->first);
-        out_.evaluate_into(all[index].count.value_or(0), slice->count);
-        out_.add(kir::load_arrays{index});
-      }
+    for (std::size_t loops = 0; const node& current : work) {
+      if (current.is<parallel_loop>())
+        load_slices(loops++);
       add_body({&current, 1});
     }
     store_slices();

@@ -434,7 +434,7 @@ enum class region_form : std::uint8_t {
 struct chip_slice {
   expr first;
   expr count;
-  /// The number of the first node of the problem's work that uses it.
+  /// Which of the parallel loops of the problem's work, outside any construct, is the first to use it.
   std::size_t first_user = 0;
 };
 

@@ -29,7 +29,7 @@ bool has_size(std::string_view word, std::size_t bytes) {
 }
 
 /// The size of all values that go to the stack and back, or zero. Nothing may store after a label, which
-/// could start a loop, or take a generic address.
+/// could start a loop, store a negative literal, or take a generic address.
 std::size_t stack_slot_size(const routine& own) {
   std::size_t bytes = 0;
   bool has_label = false;
@@ -41,7 +41,8 @@ std::size_t stack_slot_size(const routine& own) {
     const std::size_t size = size_of_type(statement.type());
     if ((stores ? has_label : statement.mnemonic() != "ld") || !statement.guard.empty() ||
         statement.operands.size() != 2 || !read_address(statement.operands[stores ? 0 : 1]) ||
-        (size != 4 && size != 8) || (bytes != 0 && size != bytes) ||
+        (stores && statement.operands[1].find('-') != std::string::npos) || (size != 4 && size != 8) ||
+        (bytes != 0 && size != bytes) ||
         !ranges::all_of(words_in(statement.operands[stores ? 1 : 0]),
                         [&](std::string_view word) { return word != "_" && has_size(word, size); }))
       return 0;

@@ -406,6 +406,13 @@ TEST_CASE_FIXTURE(arrays, "a write to what a reduction's operator reads waits fo
   CHECK(shape_of(synced.after.c_str()).c_str() == Contains("parallel_loop check sync store"));
 }
 
+TEST_CASE_FIXTURE(arrays, "every block waits for what that operator reads, however few its elements") {
+  const buffer<int> keys(cpu(), 32);
+  const flow least = reduce(v, smaller_at{keys.data()}, 0, over(20), position, as_number{});
+  const flow work = loop_while(v, fill(a, v) >> fill(keys, v) >> least);
+  CHECK(around("place_syncs", work, {.loops = loop_form::grid}).after != Contains("sync in block"));
+}
+
 TEST_CASE_FIXTURE(arrays, "a load before a flip does not share the kernel of a step after it") {
   const buffer<int> other(cpu(), a.size());
   const var<int> last(cpu());

@@ -4,6 +4,7 @@
 #include "lowering/passes/passes.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>
+#include <range/v3/algorithm/count_if.hpp>
 #include <range/v3/algorithm/find.hpp>
 #include <range/v3/algorithm/find_if.hpp>
 #include <range/v3/algorithm/stable_sort.hpp>
@@ -154,7 +155,8 @@ private:
       return ranges::any_of(effects_of(current).memory,
                             [&](const memory_access& used) { return conflict(one.bytes(), used); });
     });
-    slice.first_user = static_cast<std::size_t>(user - work.begin());
+    slice.first_user =
+        static_cast<std::size_t>(ranges::count_if(work.begin(), user, &node::is<parallel_loop>));
     one.is_possible = one.is_possible && !one.array.writes_through && one.gain() >= loop_weight &&
                       user != work.end() && user->is<parallel_loop>() && !user->predicate;
     for (const node& later : std::span(user, work.end()))

@@ -2,7 +2,6 @@
 #include "lowering/analysis/queries.hpp"
 #include "lowering/analysis/races.hpp"
 #include "lowering/passes/passes.hpp"
-#include "lowering/snippets/snippet.hpp"
 
 #include <range/v3/algorithm/any_of.hpp>
 #include <range/v3/algorithm/contains.hpp>
@@ -16,22 +15,12 @@ void add_all(thread_accesses& pending, const thread_accesses& added) {
       pending.push_back(one);
 }
 
-/// Whether it has a reduction whose operator reads memory, which threads still do after they have met.
-bool combines_from_memory(const node& one) {
-  const auto* const loop = one.as<parallel_loop>();
-  return loop != nullptr && ranges::any_of(loop->steps, [](const element_step& step) {
-           const snippet* const code = step.reduces ? step.reduces->combine.code : nullptr;
-           return code != nullptr && (code->seen.reaches_unknown || !code->seen.pointers.empty());
-         });
-}
-
-/// Such an operator may read any element in any thread.
+/// A reduction's operator that reads memory may read any element in any thread.
 thread_accesses late_accesses_of(const node& one) {
   thread_accesses all = combines_from_memory(one) ? thread_accesses_of(one) : thread_accesses{};
   for (thread_access& late : all) {
     late.memory.elements.reset();
     late.memory.slice_bytes = 0;
-    late.threads = thread_access{}.threads;
   }
   return all;
 }

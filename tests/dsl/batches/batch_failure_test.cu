@@ -73,6 +73,26 @@ TEST_CASE("a problem that fails leaves in its slice what its steps had written")
   });
 }
 
+TEST_CASE("a problem's slice is found and checked before it is loaded, also after steps that sync") {
+  const device dev = test_device();
+  constexpr index_t length = 70;
+  const buffer<int> all(dev, 3 * length);
+  const buffer<index_t> rows(dev, {2, 0, 1'000'000'000});
+  const flow work = batched(3, [&](const var<index_t>& k) {
+    const buffer<int> first(dev, length);
+    const buffer<int> second(dev, length);
+    const var<index_t> row(dev);
+    const auto spread = [] WEFT_FN(int& to, span<const int> from) { to = from[0]; };
+    const auto bump = each(inout(all.slice(row * length, length)), [] WEFT_FN(int& element) { ++element; });
+    return each(out(second), reads(first), spread) >> each(out(first), reads(second), spread) >>
+           each(out(second), reads(first), spread) >> assign(row, rows[k]) >> bump >> repeat(4, bump);
+  });
+  const program ready = compile(dev, work);
+  all.copy_from(std::vector<int>(all.size()));
+  CHECK_THROWS_AS(ready.run(), device_error);
+  CHECK(all.to_host() == tabulate<int>(all.size(), [](index_t i) { return i / length == 1 ? 0 : 5; }));
+}
+
 TEST_CASE("a failure ends the endless problems above it") {
   for (const index_t size : team_sizes) {
     const flow work = batched(
