@@ -93,6 +93,8 @@ std::size_t own_shared_bytes(const ir& program, const node& whole) {
 
 std::size_t shared_for_arrays(const target& device) { return device.shared_bytes / 4 * 3; }
 
+std::size_t shared_for_steps(const target& device) { return device.shared_bytes - shared_for_arrays(device); }
+
 std::size_t shared_size_of(const chip_grid& grid, const region_node& region) {
   return round_up(static_cast<std::size_t>(region.team.band + 2 * region.grids.halo) * grid.element_size,
                   max_alignment);

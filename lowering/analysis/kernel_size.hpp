@@ -45,6 +45,8 @@ std::size_t own_shared_bytes(const ir& program, const node& whole);
 /// What a block may have for those and its arrays. The rest is for `adds`, `tiles`, and the cache that
 /// gathers go through.
 std::size_t shared_for_arrays(const target& device);
+/// The rest, which the sums of `adds` and the tiles of each step use in turn.
+std::size_t shared_for_steps(const target& device);
 
 /// What a block takes for its band of one grid with the halos, and for those of all.
 std::size_t shared_size_of(const chip_grid& grid, const region_node& region);

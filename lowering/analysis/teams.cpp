@@ -52,8 +52,7 @@ team_shape one_wave(team_kind kind, index_t blocks, index_t elements, index_t mo
 
 /// The threads of as many tiles as a block has barriers and shared memory for.
 std::size_t most_threads_for(const tile_needs& tile, const target& device) {
-  const std::size_t room = device.shared_bytes - shared_for_arrays(device);
-  const std::size_t fitting = room / std::max<std::size_t>(tile.shared_bytes, 1);
+  const std::size_t fitting = shared_for_steps(device) / std::max<std::size_t>(tile.shared_bytes, 1);
   return static_cast<std::size_t>(tile.threads) *
          (tile.threads > warp_width ? std::min(fitting, most_tile_barriers) : fitting);
 }

@@ -39,8 +39,8 @@ index_t likely_tiles(const syntax& step, const std::vector<int>& sizes) {
 bool suits_tiles(const syntax& step, const staging_syntax& tiles, kernel_demand demand,
                  const target& device) {
   const int in_block = device.block_threads / tiles.tile_threads;
-  const bool fits = in_block > 0 && static_cast<std::size_t>(in_block) * tiles.tile_bytes <=
-                                        device.shared_bytes - shared_for_arrays(device);
+  const bool fits =
+      in_block > 0 && static_cast<std::size_t>(in_block) * tiles.tile_bytes <= shared_for_steps(device);
   if (!fits || step.opaque || demand == kernel_demand::none)
     return false;
   // A kernel of its own runs more tiles at once than a resident one, which has one block for each

@@ -37,7 +37,7 @@ void place_sums(ir& program, const target& device) {
     if (auto* const region = whole.as<region_node>())
       for_each_node(region->content, [&](node& inner) {
         if (auto* const loop = inner.as<parallel_loop>())
-          place_sums_of(program, *loop, *region, device.shared_bytes - shared_for_arrays(device));
+          place_sums_of(program, *loop, *region, shared_for_steps(device));
       });
   });
 }
