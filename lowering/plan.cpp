@@ -31,9 +31,21 @@ bool note_stray_tiles(ir& program, std::set<statement_id>& natives) {
   return natives.size() != known;
 }
 
+/// Where the host drives everything, the other forms would hide steps and iterations inside kernels.
+compile_options with_visible_forms(compile_options options) {
+  if (options.host_drives != host_control::everything)
+    return options;
+  if (options.loops == loop_form::automatic)
+    options.loops = loop_form::conditional;
+  if (options.branches == branch_form::automatic)
+    options.branches = branch_form::conditional;
+  return options;
+}
+
 /// Gives nothing if it has added to what is `known`.
-std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, const compile_options& options,
+std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, const compile_options& asked,
                              const pass_observer& observer, hindsight& known) {
+  const compile_options options = with_visible_forms(asked);
   ir program = build_ir(workflow, device, known.natives, options);
   for (const statement_id marked : known.interleaved)
     program.statements[marked].is_interleaved = true;
@@ -54,7 +66,8 @@ std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, c
   run("broadcast_reads", true, broadcast_reads);
   run("place_host_copies", true, place_host_copies, device, options.host_drives != host_control::none);
   run("place_scratch", true, place_scratch);
-  run("serialise_batches", true, serialise_batches, device, options);
+  // The host would need hours to drive each step of a million problems, so a batch stays one kernel.
+  run("serialise_batches", true, serialise_batches, device, asked);
   run("flip_pointers", options.flip_pointers, flip_pointers, device);
   run("drop_repeated_checks", options.fuse_steps, drop_repeated_checks);
   run("fuse_loops", options.fuse_steps, fuse_loops);

@@ -1,9 +1,9 @@
 #include "lowering/analysis/cost_model.hpp"
 
+#include "lowering/analysis/kernel_size.hpp"
 #include "lowering/analysis/queries.hpp"
 #include "lowering/analysis/races.hpp"
 #include "lowering/analysis/teams.hpp"
-#include "lowering/snippets/snippet.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -30,15 +30,10 @@ double sync_time(team_kind kind) {
 double loop_time(const parallel_loop& loop, const target& device, int blocks) {
   const auto elements = static_cast<double>(std::min(loop.bounds.likely, index_t{1} << 40));
   double bytes = 0;
-  // A loop inside a function counts once, since its PTX does not tell how often it turns.
-  double instructions = 0;
+  const double instructions = elements * instructions_per_element(loop);
   double waits = 1;
   for (const element_step& step : loop.steps) {
-    // A stage's loops are unrolled, so its PTX and each of its waits cover several trips.
-    const auto turns = static_cast<double>(divide_up(step.trips, batch_depth));
-    instructions +=
-        step.call.target.code != nullptr ? elements * turns * step.call.target.code->seen.instructions : 0;
-    waits = std::max(waits, turns);
+    waits = std::max(waits, static_cast<double>(turns_of(step)));
     for (const memory_access& used : step.call.memory)
       bytes += elements * static_cast<double>(used.elements ? 1 : step.trips) *
                static_cast<double>(used.element_size);

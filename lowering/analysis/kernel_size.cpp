@@ -2,6 +2,7 @@
 
 #include "lowering/analysis/effects.hpp"
 #include "lowering/analysis/queries.hpp"
+#include "lowering/analysis/teams.hpp"
 #include "lowering/snippets/snippet.hpp"
 
 #include <range/v3/algorithm/all_of.hpp>
@@ -71,6 +72,17 @@ kernel_size size_of(const node& root) {
   kernel_size size;
   for_each_node(root, [&](const node& inner) { size += own_size(inner); });
   return size;
+}
+
+index_t turns_of(const element_step& step) { return divide_up(step.trips, batch_depth); }
+
+double instructions_per_element(const parallel_loop& loop) {
+  double instructions = 0;
+  for (const element_step& step : loop.steps) {
+    const snippet* const code = step.call.target.code;
+    instructions += static_cast<double>(turns_of(step)) * (code != nullptr ? code->seen.instructions : 1);
+  }
+  return instructions;
 }
 
 std::size_t own_shared_bytes(const ir& program, const node& whole) {

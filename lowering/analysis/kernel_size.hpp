@@ -39,6 +39,13 @@ std::size_t shared_size_of(const chip_array& array, const team_shape& team);
 kernel_size own_size(const node& holder);
 kernel_size size_of(const node& root);
 
+/// About how many instructions a thread runs for each element. A loop inside a function counts once, since
+/// its PTX does not tell how often it turns.
+double instructions_per_element(const parallel_loop& loop);
+/// How often the loops of a stage turn for each element. They are unrolled, so each turn covers several
+/// trips.
+index_t turns_of(const element_step& step);
+
 /// No less than the shared memory that `whole`, a region, needs for its large scalars and its reductions.
 std::size_t own_shared_bytes(const ir& program, const node& whole);
 

@@ -95,11 +95,7 @@ index_t elements_of_longest(const body& content) {
     const auto* const loop = inner.as<parallel_loop>();
     if (loop == nullptr)
       return;
-    double work = 0;
-    for (const element_step& step : loop->steps)
-      work += static_cast<double>(divide_up(step.trips, batch_depth)) *
-              (step.call.target.code != nullptr ? step.call.target.code->seen.instructions : 1);
-    work *= static_cast<double>(loop->bounds.likely);
+    const double work = static_cast<double>(loop->bounds.likely) * instructions_per_element(*loop);
     if (work > most_work) {
       most_work = work;
       elements = loop->bounds.most;

@@ -64,6 +64,7 @@ public:
     program_.channels.push_back({.offset = reserve_staging(program_, sizeof(channel_head) + places * bytes_),
                                  .places = places,
                                  .message_bytes = bytes_,
+                                 .is_awaited = !sends_,
                                  .deliver = message_call{.step = step_.native, .parts = std::move(parts_)}});
     const expr first =
         address(address_space::staging, program_.channels.back().offset + sizeof(channel_head));
@@ -176,11 +177,13 @@ private:
     at_.add(once_node{.call = std::move(call)});
   }
 
+  /// What a function wrote before it threw comes back too, as it does from a host node.
   void take_answer() {
-    at_.check(convert(poll(*functions_.await_answer, shared_), bool_type), fault::thrown);
+    const expr has_thrown = convert(poll(*functions_.await_answer, shared_), bool_type);
     for (const auto& [used, elements] : copies_)
       if (used.place.memory.writes)
         arrays_.add_copy(used, step_arrays::direction::from_copy, place_of(elements), elements.memory);
+    at_.check(has_thrown, fault::thrown);
   }
 
   value_builder& values_;

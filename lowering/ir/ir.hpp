@@ -89,6 +89,8 @@ struct host_channel {
   std::size_t offset = 0;
   std::size_t places = 0;
   std::size_t message_bytes = 0;
+  /// Whether the device waits for each call, and so learns by itself that one has thrown.
+  bool is_awaited = false;
   /// Calls the step's function with a message.
   std::function<void(std::byte*)> deliver{};
 };

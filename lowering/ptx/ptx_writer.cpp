@@ -209,9 +209,7 @@ std::string ptx_writer::closure_load(const closure_load_hole& member, const kir:
   if (!bits)
     return fmt::format("{} ld.param.{} {}, [weft_constants+{}];\n", member.guard, member.type, member.target,
                        called.closure_offset + member.offset);
-  // nvcc names a register for its width.
-  const int other_width = member.target.starts_with("%rs") ? 16 : 32;
-  const int width = member.target.starts_with("%rd") ? 64 : other_width;
+  const std::size_t width = 8 * size_of_register(member.target);
   return fmt::format("{} mov.b{} {}, {:#x};\n", member.guard, width, member.target,
                      *bits & ~std::uint64_t{0} >> (64 - width));
 }

@@ -34,7 +34,7 @@ int live_registers(const routine& own) {
     for (const statement_span& loop : loops)
       if (life.first < loop.first && life.last >= loop.first)
         life.last = std::max(life.last, loop.last);
-    const int words = name.substr(2).starts_with('d') ? 2 : 1;
+    const int words = size_of_register(name) == 8 ? 2 : 1;
     changes[life.first] += words;
     changes[life.last] -= words;
   }

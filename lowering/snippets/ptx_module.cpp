@@ -228,6 +228,12 @@ std::vector<std::string_view> words_in(std::string_view text) {
   return words;
 }
 
+std::size_t size_of_register(std::string_view name) {
+  if (name.starts_with("%rd") || name.starts_with("%fd"))
+    return 8;
+  return name.starts_with("%rs") ? 2 : 4;
+}
+
 std::optional<ptx_address> read_address(std::string_view operand) {
   if (operand.size() < 3 || !operand.starts_with('[') || !operand.ends_with(']'))
     return std::nullopt;

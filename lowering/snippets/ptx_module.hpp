@@ -64,6 +64,9 @@ std::optional<std::vector<ptx_statement>> read_statements(std::string_view body)
 /// Every register, symbol and number in `text`, as views of it.
 std::vector<std::string_view> words_in(std::string_view text);
 
+/// The bytes of a register of numbers such as "%rd1", which nvcc names for its width.
+std::size_t size_of_register(std::string_view name);
+
 /// An operand such as "[%rd1+8]".
 struct ptx_address {
   std::string_view base;

@@ -22,10 +22,8 @@ ptx_statement instruction(std::string opcode, std::vector<std::string> operands)
 
 bool declares_stack(const ptx_statement& statement) { return statement.opcode.starts_with(".local"); }
 
-/// nvcc names a register for its width.
 bool has_size(std::string_view word, std::size_t bytes) {
-  const bool is_wide = word.starts_with("%rd") || word.starts_with("%fd");
-  return !word.starts_with('%') || (!word.starts_with("%rs") && is_wide == (bytes == 8));
+  return !word.starts_with('%') || size_of_register(word) == bytes;
 }
 
 /// The size of all values that go to the stack and back, or zero. Nothing may store after a label, which

@@ -43,6 +43,8 @@ public:
     on_device->wait_quietly();
     const bool is_gone = is_lost();
     std::unique_lock lock(reader_->mutex_);
+    // The reader may be pausing, with the last message unread.
+    reader_->has_work_.notify_one();
     reader_->delivered_.wait(lock, [&] { return is_served(is_gone); });
     if (thrown)
       std::rethrow_exception(thrown);
@@ -139,7 +141,9 @@ void channel_reader::deliver(ring& from, std::unique_lock<std::mutex>& lock) {
       from.channel->deliver(reinterpret_cast<std::byte*>(&message));
     } catch (...) {
       thrown = std::current_exception();
-      launch.cancel();
+      // A cancellation could overtake the answer, and with it what the function wrote.
+      if (!from.channel->is_awaited)
+        launch.cancel();
     }
     lock.lock();
     launch.thrown = std::move(thrown);

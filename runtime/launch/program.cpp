@@ -20,16 +20,9 @@ auto on_device(const gpu_context& context, const Work& work) {
   return context.handle() != nullptr ? in_context(context, work) : work();
 }
 
-compile_options settled(compile_options options) {
+compile_options with_environment(compile_options options) {
   if (switch_is("WEFT_HOST_DRIVEN", true))
     options.host_drives = host_control::everything;
-  // The other forms would hide steps and passes inside kernels.
-  if (options.host_drives == host_control::everything) {
-    if (options.loops == loop_form::automatic)
-      options.loops = loop_form::conditional;
-    if (options.branches == branch_form::automatic)
-      options.branches = branch_form::conditional;
-  }
   return options;
 }
 
@@ -44,7 +37,7 @@ Handle existing(Handle native) {
 } // namespace
 
 program compile_syntax(device where, const syntax_ptr& workflow, const compile_options& options) {
-  const compile_options chosen = settled(options);
+  const compile_options chosen = with_environment(options);
   // The work below may run on another thread.
   const int uncaught = std::uncaught_exceptions();
   return on_device(where.is_gpu() ? gpu_context::of_caller(where.ordinal()) : gpu_context(), [&] {

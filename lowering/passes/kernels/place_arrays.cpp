@@ -74,14 +74,17 @@ private:
     }
   }
 
-  /// Whether the step takes the array at `begin` with `inout`, and so needs what it held.
+  /// Whether the step takes the array at `begin`, or a slice of it, with `inout`, and so needs what it held.
   bool is_updated(const element_step& step, std::uint64_t begin) const {
-    return ranges::any_of(program_.statements[step.statement].source->arguments,
-                          [&](const argument_syntax& given) {
-                            const operand& array = given.content;
-                            return array.use == access::inout && array.source->kind == value_kind::constant &&
-                                   range_at(fixed_memory(*array.source).data, 0).begin == begin;
-                          });
+    const auto updates_it = [&](const argument_syntax& given) {
+      if (given.content.use != access::inout)
+        return false;
+      const value* whole = given.content.source.get();
+      while (whole->kind == value_kind::slice)
+        whole = whole->operands.front().get();
+      return whole->kind == value_kind::constant && range_at(fixed_memory(*whole).data, 0).begin == begin;
+    };
+    return ranges::any_of(program_.statements[step.statement].source->arguments, updates_it);
   }
 
   std::optional<wanted_array> new_candidate(const function_call& call, const expr& first, const expr& count,

@@ -23,18 +23,21 @@ constexpr index_t team_sizes[] = {2, 40, 500, 8200};
 
 TEST_CASE("the lowest problem that fails is reported, and those below it finish") {
   const device dev = test_device();
-  const buffer<int> done(dev, 200);
+  const index_t count = unless_instrumented(200, 10);
+  const index_t lowest = unless_instrumented(57, 3);
+  const buffer<int> done(dev, count);
   const var<int> after(dev);
   const var<bool> fails(dev);
+  const std::string named = "problem " + std::to_string(lowest) + " of batched \"all\"";
   for (const index_t size : team_sizes) {
-    const flow work = batched(200,
+    const flow work = batched(count,
                               [&](const var<index_t>& k) {
                                 const buffer<int> own(dev, size);
                                 // The lowest fails last.
-                                return repeat(where(k <= 57, 12, 0), each(inout(own), 1, add_amount{})) >>
+                                return repeat(where(k <= lowest, 12, 0), each(inout(own), 1, add_amount{})) >>
                                        each(in(own), k, fails, may_fail("it is unlucky"),
-                                            [] WEFT_FN(int, index_t number, bool wanted, failure fail) {
-                                              if (wanted && number >= 57 && number % 3 == 0)
+                                            [lowest] WEFT_FN(int, index_t number, bool wanted, failure fail) {
+                                              if (wanted && number >= lowest && number % 3 == 0)
                                                 fail();
                                             }) >>
                                        assign(done[k], 1);
@@ -42,17 +45,17 @@ TEST_CASE("the lowest problem that fails is reported, and those below it finish"
                           .named("all") >>
                       assign(after, 1);
     under_each_setting(work, [&](const program& ready) {
-      done.copy_from(std::vector<int>(200));
+      done.copy_from(std::vector<int>(count));
       after.set(0);
       fails.set(true);
-      CHECK_ERROR(ready.run(), device_error, "problem 57 of batched \"all\"");
+      CHECK_ERROR(ready.run(), device_error, named.c_str());
       const std::vector<int> marks = done.to_host();
-      CHECK(std::vector(marks.begin(), marks.begin() + 58) ==
-            tabulate<int>(58, [](index_t k) { return k < 57; }));
+      CHECK(std::vector(marks.begin(), marks.begin() + lowest + 1) ==
+            tabulate<int>(lowest + 1, [=](index_t k) { return k < lowest; }));
       CHECK(after.get() == 0);
       fails.set(false);
       ready.run();
-      CHECK(done.to_host() == std::vector<int>(200, 1));
+      CHECK(done.to_host() == std::vector<int>(count, 1));
       CHECK(after.get() == 1);
     });
   }

@@ -115,8 +115,9 @@ struct wide_record {
 } // namespace
 
 TEST_CASE("one solver runs on many problems of each size") {
-  for (const auto& [count, n] :
+  for (const auto& [usual, n] :
        std::vector<std::pair<index_t, index_t>>{{150, 3}, {40, 29}, {11, 700}, {3, 2500}, {5, 9001}}) {
+    const auto count = unless_instrumented<index_t>(usual, 2);
     INFO(count, " problems of ", n);
     const solver_batch all(count, n);
     under_each_setting(all.solve(count), [&](const program& ready) {
@@ -132,14 +133,15 @@ TEST_CASE("one solver runs on many problems of each size") {
 
 TEST_CASE("problems may differ in size") {
   const device dev = test_device();
+  const index_t count = unless_instrumented(30, 4);
   std::vector<index_t> ends{0};
-  for (index_t k = 0; k < 30; ++k)
+  for (index_t k = 0; k < count; ++k)
     ends.push_back(ends.back() + k * 37 % 90);
   const buffer<index_t> starts(dev, ends);
   const buffer<double> b(
       dev, tabulate<double>(ends.back(), [](index_t i) { return static_cast<double>(i % 3) - 1.5; }));
   const buffer<double> x(dev, ends.back());
-  const flow work = batched(30, [&](const var<index_t>& k) {
+  const flow work = batched(count, [&](const var<index_t>& k) {
     const var<index_t> first(dev);
     const var<index_t> n(dev);
     const var<double> shift(dev);
@@ -178,7 +180,8 @@ TEST_CASE("a problem's bits and passes do not depend on the count, which the dev
 
 TEST_CASE("a named batch counts its problems, and a loop inside it the passes of all") {
   const device dev = test_device();
-  const flow work = repeat(3, batched(100,
+  const index_t count = unless_instrumented(100, 8);
+  const flow work = repeat(3, batched(count,
                                       [&](const var<index_t>& k) {
                                         const var<int> n(dev);
                                         return repeat(k, assign(n, n + 1)).named("inner");
@@ -188,16 +191,17 @@ TEST_CASE("a named batch counts its problems, and a loop inside it the passes of
   under_each_setting(work, [&](const program& ready) {
     const run_report report = ready.run();
     CHECK(report.passes("outer") == 3);
-    CHECK(report.passes("batch") == 300);
-    CHECK(report.passes("inner") == 3 * 4950);
+    CHECK(report.passes("batch") == 3 * count);
+    CHECK(report.passes("inner") == 3 * count * (count - 1) / 2);
   });
 }
 
 TEST_CASE("each problem starts with its private storage as it was constructed") {
   const device dev = test_device();
+  const index_t count = unless_instrumented(70, 3);
   for (const index_t n : {3, 50, 3000}) {
-    const buffer<index_t> results(dev, 70);
-    const flow work = batched(70, [&](const var<index_t>& k) {
+    const buffer<index_t> results(dev, count);
+    const flow work = batched(count, [&](const var<index_t>& k) {
       const buffer<int> counted(dev, iota<int>(n));
       const buffer<int> zeros(dev, n);
       const buffer<int> table(dev, iota<int>(n, 5));
@@ -212,7 +216,7 @@ TEST_CASE("each problem starts with its private storage as it was constructed") 
              sum(part, inout(records), [] WEFT_FN(wide_record & one) { return ++one.parts[24]; }) >>
              assign(results[k], total + part + counted[n - 1]);
     });
-    check_results(work, results, tabulate<index_t>(70, [=](index_t k) {
+    check_results(work, results, tabulate<index_t>(count, [=](index_t k) {
                     return 1000 + n * (n - 1) + 5 * n + 2 + n - 1 + k;
                   }));
   }
@@ -220,8 +224,8 @@ TEST_CASE("each problem starts with its private storage as it was constructed") 
 
 TEST_CASE("a problem may branch, break, flip, and take a private var by address") {
   const device dev = test_device();
-  const buffer<int> results(dev, 60);
-  const flow work = batched(60, [&](const var<index_t>& k) {
+  const buffer<int> results(dev, unless_instrumented(60, 15));
+  const flow work = batched(results.size(), [&](const var<index_t>& k) {
     const buffer<int> now(dev, 40);
     const buffer<int> next(dev, 40);
     const var<int> hits(dev);
@@ -235,7 +239,7 @@ TEST_CASE("a problem may branch, break, flip, and take a private var by address"
                .otherwise(
                    once(writes(results), k, [] WEFT_FN(span<int> all, index_t own) { all[own] = -1; }));
   });
-  check_results(work, results, tabulate<int>(60, [](index_t k) {
+  check_results(work, results, tabulate<int>(results.size(), [](index_t k) {
                   return std::array<index_t, 3>{40 * (k % 5), k % 5, -1}[k % 3];
                 }));
 }

@@ -40,22 +40,22 @@ TEST_CASE("a container's break_if leaves the loop around its sequence") {
 
 TEST_CASE("a batch of scalar work needs no device code") {
   const device dev = test_device();
-  const buffer<int> steps(dev, 300);
-  const flow collatz = batched(300, [&](const var<index_t>& k) {
+  const buffer<int> steps(dev, unless_instrumented(300, 12));
+  const flow collatz = batched(steps.size(), [&](const var<index_t>& k) {
     const var<index_t> n(dev);
     const var<int> passes(dev);
     return assign(n, k + 1) >>
            loop_while(n != 1, assign(n, where(n % 2 == 0, n / 2, 3 * n + 1))).counting(passes) >>
            assign(steps[k], passes);
   });
-  const auto expected = tabulate<int>(300, [](index_t k) {
+  const auto expected = tabulate<int>(steps.size(), [](index_t k) {
     int passes = 0;
     for (index_t n = k + 1; n != 1; n = n % 2 == 0 ? n / 2 : 3 * n + 1)
       ++passes;
     return passes;
   });
   under_each_setting(collatz, [&](const program& ready) {
-    steps.copy_from(std::vector<int>(300));
+    steps.copy_from(std::vector<int>(expected.size()));
     ready.run();
     CHECK(steps.to_host() == expected);
   });

@@ -218,7 +218,7 @@ TEST_CASE("a function may drop a buffer while the device waits for it") {
   CHECK(frames.empty());
 }
 
-TEST_CASE("what on_host throws in a loop ends the run at that step") {
+TEST_CASE("what on_host throws in a loop ends the run at that step, and what it wrote is kept") {
   const buffer<int> kept(test_device(), 1);
   const var<int> pass(test_device());
   const var<int> reached(test_device());
@@ -231,11 +231,27 @@ TEST_CASE("what on_host throws in a loop ends the run at that step") {
                      [&](const program& ready) {
                        for (int launch = 0; launch < 2; ++launch) {
                          CHECK_ERROR(ready.run(), std::out_of_range, "on purpose");
-                         // Where the host drives, the step is a host node, which copies back all the same.
-                         CHECK(kept.to_host() == std::vector{is_instrumented() ? 2 : 1});
+                         CHECK(kept.to_host() == std::vector{2});
                          CHECK(reached.get() == 1);
                        }
                      });
+}
+
+TEST_CASE("what on_host throws ends an endless sibling" * uninstrumented()) {
+  const buffer<int> counts(test_device(), 100);
+  const flow throws = repeat(2, on_host([] { throw std::out_of_range("on purpose"); }).declared());
+  under_each_setting(parallel(loop_while(true, each(inout(counts), count_up{})), throws),
+                     [](const program& ready) { CHECK_ERROR(ready.run(), std::out_of_range, "on purpose"); });
+}
+
+TEST_CASE("an on_host that is dropped after a throw leaves its array as it was" * uninstrumented()) {
+  const buffer<int> kept(test_device(), 100);
+  const auto throws = [] { throw std::out_of_range("on purpose"); };
+  const auto change = [](span<int> all) { all[0] = -1; };
+  const flow work = fill(kept, 5) >> repeat(2, send_to_host(throws) >> on_host(writes(kept), change));
+  const program ready = compile(test_device(), work);
+  CHECK_ERROR(ready.run(), std::out_of_range, "on purpose");
+  CHECK(kept.to_host() == std::vector(100, 5));
 }
 
 TEST_CASE("on_host takes a slot, also of memory that is barely aligned") {

@@ -47,6 +47,20 @@ TEST_CASE("the host drives nested constructs, and counts and times each step") {
   CHECK_ERROR(driven.native_graph(), usage_error, "not one CUDA graph");
 }
 
+TEST_CASE("the host launches a batch as one kernel, unless the options choose conditional loops") {
+  const buffer<int> x(test_device(), 6);
+  const flow work = fill(x, 0) >> batched(6, [&](const var<index_t>& k) {
+                      return repeat(k, each(inout(x.slice(k, 1)), 1, add_amount{})).named("inner");
+                    });
+  for (const loop_form form : {loop_form::automatic, loop_form::conditional}) {
+    const program driven =
+        compile(test_device(), work, {.loops = form, .host_drives = host_control::everything});
+    driven.run();
+    CHECK(x.to_host() == iota<int>(6));
+    CHECK(runs_of(driven.profile(), "repeat \"inner\"") == (form == loop_form::conditional ? 15 : -1));
+  }
+}
+
 TEST_CASE("a host-driven launch can fail, time out and run again") {
   const buffer<int> x(test_device(), {1});
   const program driven =
