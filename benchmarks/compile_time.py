@@ -38,7 +38,7 @@ def build_time(entry, source, scratch):
 
 def main(build):
     entries = json.loads(Path(build, "compile_commands.json").read_text())
-    entry = next(entry for entry in entries if entry["file"].endswith("examples/vec_add.cu"))
+    entry = next(entry for entry in entries if "examples/vec_add." in entry["file"])
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         written = {

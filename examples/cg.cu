@@ -18,12 +18,28 @@ namespace {
 
 using namespace weft;
 
+/// Sets y = Ax. A thread for each row needs the fewest barriers, but all threads wait for the longest row.
+/// `by_segment` gives each thread an equal share of the entries.
+flow multiply(device dev, const examples::csr_matrix& a, const buffer<double>& x, const buffer<double>& y) {
+  constexpr int long_row = 64;
+  const buffer<int> starts(dev, a.row_starts);
+  const buffer<int> columns(dev, a.columns);
+  const buffer<double> values(dev, a.values);
+  if (examples::longest_row(a) > long_row)
+    return sum(by_segment(y, starts), in(values), in(columns), reads(x),
+               [] WEFT_FN(double value, int column, span<const double> v) { return value * v[column]; });
+  return each(out(y), position, reads(starts), reads(columns), reads(values), reads(x),
+              [] WEFT_FN(double& total, index_t row, span<const int> start, span<const int> column,
+                         span<const double> value, span<const double> v) {
+                total = 0;
+                for (int k = start[row]; k < start[row + 1]; ++k)
+                  total += value[k] * v[column[k]];
+              });
+}
+
 /// Solves Ax = b from x = 0, until ‖r‖ ≤ tolerance ‖b‖ or for at most `limit` iterations.
 flow conjugate_gradients(device dev, const examples::csr_matrix& a, const buffer<double>& b,
                          const buffer<double>& x, double tolerance, int limit, const var<int>& iterations) {
-  const buffer<int> row_starts(dev, a.row_starts);
-  const buffer<int> columns(dev, a.columns);
-  const buffer<double> values(dev, a.values);
   const buffer<double> inverse(dev, examples::inverse_diagonal(a));
   // NOLINTBEGIN(readability-isolate-declaration): the textbook's names read best side by side.
   const buffer<double> r(dev, a.rows), z(dev, a.rows), p(dev, a.rows), q(dev, a.rows);
@@ -34,12 +50,6 @@ flow conjugate_gradients(device dev, const examples::csr_matrix& a, const buffer
   const auto scale = [] WEFT_FN(double& y, double u, double v) { y = u * v; };
   const auto axpy = [] WEFT_FN(double& y, double v, double alpha) { y += alpha * v; };
   const auto xpby = [] WEFT_FN(double& y, double v, double beta) { y = v + beta * y; };
-  const auto row_times = [] WEFT_FN(double& y, index_t row, span<const int> starts, span<const int> column,
-                                    span<const double> value, span<const double> v) {
-    y = 0;
-    for (int k = starts[row]; k < starts[row + 1]; ++k)
-      y += value[k] * v[column[k]];
-  };
 
   // clang-format off
   const auto start =
@@ -51,7 +61,7 @@ flow conjugate_gradients(device dev, const examples::csr_matrix& a, const buffer
       >> sum(bb, in(b), in(b), times)
       >> assign(rr, bb);
   const auto iteration =
-         each(out(q), position, reads(row_starts), reads(columns), reads(values), reads(p), row_times)
+         multiply(dev, a, p, q)
       >> sum(pq, in(p), in(q), times)
       >> each(inout(x), in(p), rz / pq, axpy)
       >> each(inout(r), in(q), -(rz / pq), axpy)

@@ -41,6 +41,13 @@ csr_matrix poisson_matrix(int side) {
   return matrix;
 }
 
+int longest_row(const csr_matrix& matrix) {
+  int longest = 0;
+  for (int row = 0; row < matrix.rows; ++row)
+    longest = std::max(longest, matrix.row_starts[row + 1] - matrix.row_starts[row]);
+  return longest;
+}
+
 std::vector<double> inverse_diagonal(const csr_matrix& matrix) {
   std::vector<double> inverse(matrix.rows);
   for (int row = 0; row < matrix.rows; ++row) {

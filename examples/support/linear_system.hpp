@@ -10,6 +10,9 @@ namespace examples {
 /// The five-point Laplacian on a square grid.
 csr_matrix poisson_matrix(int side);
 
+/// The most entries that any row has.
+int longest_row(const csr_matrix& matrix);
+
 /// One over each diagonal entry. Throws `std::runtime_error` unless the matrix is symmetric and its diagonal
 /// positive, as a positive definite matrix's must be.
 std::vector<double> inverse_diagonal(const csr_matrix& matrix);

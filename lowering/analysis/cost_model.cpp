@@ -4,6 +4,7 @@
 #include "lowering/analysis/queries.hpp"
 #include "lowering/analysis/races.hpp"
 #include "lowering/analysis/teams.hpp"
+#include "lowering/snippets/snippet.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -27,6 +28,22 @@ double sync_time(team_kind kind) {
   return kind == team_kind::cluster ? 1.3 : 1.05;
 }
 
+/// About how many elements of a whole array each call of `step` reaches. PTX does not tell how often a loop
+/// turns, so calls that loop are taken to divide the array among them, as the rows of a sparse matrix do.
+double elements_reached(const parallel_loop& loop, const element_step& step, const memory_access& used) {
+  // A search looks at few of the elements of a large table.
+  constexpr double longest_run = 64;
+  // Lanes that each go through a run of their own use half of what the cache gives them.
+  constexpr double waste = 2;
+  const snippet* const code = step.call.target.code;
+  if (step.trips > 1 || step.call.tile || code == nullptr || !code->seen.has_loop ||
+      !is_constant(loop.extent) || used.element_size == 0 || loop.bounds.most == 0)
+    return static_cast<double>(step.trips);
+  const auto size = static_cast<double>(used.end - used.begin) / static_cast<double>(used.element_size);
+  const double run = std::min(size / static_cast<double>(loop.bounds.most), longest_run);
+  return run >= 2 ? waste * run : 1;
+}
+
 double loop_time(const parallel_loop& loop, const target& device, int blocks) {
   const auto elements = static_cast<double>(std::min(loop.bounds.likely, index_t{1} << 40));
   double bytes = 0;
@@ -35,7 +52,7 @@ double loop_time(const parallel_loop& loop, const target& device, int blocks) {
   for (const element_step& step : loop.steps) {
     waits = std::max(waits, static_cast<double>(turns_of(step)));
     for (const memory_access& used : step.call.memory)
-      bytes += elements * static_cast<double>(used.elements ? 1 : step.trips) *
+      bytes += elements * (used.elements ? 1 : elements_reached(loop, step, used)) *
                static_cast<double>(used.element_size);
   }
   const int multiprocessors = std::min(blocks, device.multiprocessors);

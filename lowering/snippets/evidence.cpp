@@ -334,6 +334,7 @@ private:
     found_.varies = found_.varies || found_.uses_warp || has_effect;
     const bool loops =
         mnemonic == "bra" && !statement.operands.empty() && labels_.contains(statement.operands[0] + ":");
+    found_.has_loop = found_.has_loop || loops;
     found_.is_irregular = found_.is_irregular || loops || mnemonic == "atom" ||
                           (mnemonic == "call" && callee != "__assertfail");
   }

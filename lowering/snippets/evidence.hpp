@@ -41,6 +41,7 @@ struct evidence {
   bool uses_warp = false;
   /// Whether it waits for lanes that it has not seen to be active.
   bool needs_whole_warp = false;
+  bool has_loop = false;
   /// Whether it has a loop, a call or an atomic, so that its time does not follow from its length.
   bool is_irregular = false;
   int instructions = 0;

@@ -17,6 +17,7 @@ example_tests += {
   'cg': ['cg', [], ['^iterations: 1[12][0-9]$', '^solution norm: 1\\.132920']],
   'cg_unoptimised': ['cg', ['--unoptimised'], ['^iterations: 1[12][0-9]$', '^solution norm: 1\\.132920']],
   'cg_file': ['cg', files('../data/tridiagonal.mtx'), ['^iterations: 2$', '^solution norm: 2\\.91547595e\\+00$']],
+  'cg_long_row': ['cg', files('../data/arrow.mtx'), ['^iterations: 2$', '^solution norm: 8\\.12760266e\\+00$']],
   'cg_file_and_side': ['cg', ['--side', '4', files('../data/tridiagonal.mtx')], ['--status', '1', 'leave one of them out']],
   'cg_singular': ['cg', files('../data/singular.mtx'), nan_is_reported],
   'cg_singular_unoptimised': ['cg', ['--unoptimised', files('../data/singular.mtx')], nan_is_reported],

@@ -239,3 +239,20 @@ TEST_CASE("a long function gets the whole device where a short one gets a block"
   CHECK(explains(lowered(repeat(100, each(inout(few), long_work{}) >> sum(total, in(few)))),
                  "resident in a grid"));
 }
+
+TEST_CASE("a loop through long rows gets the whole device where one through short rows gets a block") {
+  constexpr index_t rows = 1000;
+  const buffer<double> y(cpu(), rows);
+  const var<double> total(cpu());
+  const auto add_row = [] WEFT_FN(double& to, index_t row, index_t length, span<const double> entries) {
+    for (index_t k = row * length; k < (row + 1) * length; ++k)
+      to += entries[k];
+  };
+  const auto with_rows_of = [&](index_t length) {
+    const buffer<double> entries(cpu(), rows * length);
+    return lowered(
+        repeat(100, each(inout(y), position, length, reads(entries), add_row) >> sum(total, in(y))));
+  };
+  CHECK(explains(with_rows_of(3), "resident in one block"));
+  CHECK(explains(with_rows_of(40), "resident in a grid"));
+}

@@ -100,7 +100,7 @@ void clear(const buffer<T>& results) {
 template <class T>
 void check_results(const flow& work, const buffer<T>& results, const std::vector<T>& expected) {
   under_each_setting(work, [&](const program& ready) {
-    for (int launch = 0; launch < 2; ++launch) {
+    for (int launch = 0; launch < unless_instrumented(2, 1); ++launch) {
       clear(results);
       ready.run();
       CHECK(results.to_host() == expected);
@@ -353,7 +353,7 @@ TEST_CASE("a team agrees on a shared var that other problems change") {
     });
     return loop_while(found == 0, step >> sum(total, in(own)));
   };
-  const flow work = assign(found, 0) >> batched(300, search);
+  const flow work = assign(found, 0) >> batched(unless_instrumented(300, 4), search);
   under_each_setting(work, [&](const program& ready) {
     ready.run();
     CHECK(found.get() == 1);

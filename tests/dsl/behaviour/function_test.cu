@@ -176,10 +176,12 @@ void check_pasted(const Functions&... functions) {
 
 } // namespace
 
-TEST_CASE("a function may print, recurse, call through a pointer, allocate and use the maths library") {
-  check_each_in_loop(print_if_negative{}, add_recursively{}, add_by_pointer{}, add_from_heap{}, add_maths{},
-                     add_from_stack{});
+TEST_CASE("a function may print, call through a pointer, allocate and use the maths library") {
+  check_each_in_loop(print_if_negative{}, add_by_pointer{}, add_from_heap{}, add_maths{}, add_from_stack{});
 }
+
+// synccheck reports divergent threads at the barrier after a recursive call, in a plain CUDA kernel too.
+TEST_CASE("a function may recurse" * uninstrumented()) { check_each_in_loop(add_recursively{}); }
 
 TEST_CASE("a function may hold a table of any size") {
   check_each_in_loop(closure_of<5>(), closure_of<120>(), closure_of<3000>());
