@@ -28,20 +28,25 @@ double sync_time(team_kind kind) {
   return kind == team_kind::cluster ? 1.3 : 1.05;
 }
 
-/// About how many elements of a whole array each call of `step` reaches. PTX does not tell how often a loop
-/// turns, so calls that loop are taken to divide the array among them, as the rows of a sparse matrix do.
-double elements_reached(const parallel_loop& loop, const element_step& step, const memory_access& used) {
+/// How many neighbouring elements of a whole array each call of a user's function goes through. PTX does not
+/// tell how often a loop turns, so calls that loop are taken to divide the array among them, as the rows of a
+/// sparse matrix do.
+double run_length(const parallel_loop& loop, const element_step& step, const memory_access& used) {
   // A search looks at few of the elements of a large table.
   constexpr double longest_run = 64;
-  // Lanes that each go through a run of their own use half of what the cache gives them.
-  constexpr double waste = 2;
   const snippet* const code = step.call.target.code;
-  if (step.trips > 1 || step.call.tile || code == nullptr || !code->seen.has_loop ||
-      !is_constant(loop.extent) || used.element_size == 0 || loop.bounds.most == 0)
-    return static_cast<double>(step.trips);
+  if (step.trips > 1 || step.call.tile || code == nullptr || !code->seen.has_loop || used.elements ||
+      used.element_size == 0 || !is_constant(loop.extent) || loop.bounds.most == 0)
+    return 1;
   const auto size = static_cast<double>(used.end - used.begin) / static_cast<double>(used.element_size);
-  const double run = std::min(size / static_cast<double>(loop.bounds.most), longest_run);
-  return run >= 2 ? waste * run : 1;
+  return std::clamp(size / static_cast<double>(loop.bounds.most), 1.0, longest_run);
+}
+
+/// What a run of `bytes` costs the cache. The longer the runs, the more lines each load of a warp touches.
+double bytes_of_run(double bytes) {
+  constexpr double sector = 32;
+  constexpr double sectors_in_line = 4;
+  return bytes * std::clamp(bytes / sector, 1.0, sectors_in_line);
 }
 
 double loop_time(const parallel_loop& loop, const target& device, int blocks) {
@@ -51,9 +56,14 @@ double loop_time(const parallel_loop& loop, const target& device, int blocks) {
   double waits = 1;
   for (const element_step& step : loop.steps) {
     waits = std::max(waits, static_cast<double>(turns_of(step)));
-    for (const memory_access& used : step.call.memory)
-      bytes += elements * (used.elements ? 1 : elements_reached(loop, step, used)) *
-               static_cast<double>(used.element_size);
+    for (const memory_access& used : step.call.memory) {
+      const double run = run_length(loop, step, used);
+      const auto size = static_cast<double>(used.element_size);
+      const auto trips = static_cast<double>(used.elements ? 1 : step.trips);
+      bytes += elements * (run > 1 ? bytes_of_run(run * size) : trips * size);
+      // The loop is unrolled, and what it loads tends to be the index of another load.
+      waits = std::max(waits, 2 * run / batch_depth);
+    }
   }
   const int multiprocessors = std::min(blocks, device.multiprocessors);
   const double rounds =
