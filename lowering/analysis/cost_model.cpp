@@ -28,6 +28,17 @@ double sync_time(team_kind kind) {
   return kind == team_kind::cluster ? 1.3 : 1.05;
 }
 
+/// The size of the largest whole array that `call` gets, of those that `compile` knows.
+index_t largest_array(const function_call& call) {
+  index_t largest = 0;
+  for (std::size_t index = 0; index < call.arguments.size(); ++index)
+    if (const auto* const array = call.arguments[index].as<operation_expr>();
+        call.target.function->parameters[index].kind == parameter_kind::array && array != nullptr &&
+        array->code == operation::pack)
+      largest = std::max(largest, known_index(array->operands.back()).value_or(0));
+  return largest;
+}
+
 /// How many neighbouring elements of a whole array each call of a user's function goes through. PTX does not
 /// tell how often a loop turns, so calls that loop are taken to divide the array among them, as the rows of a
 /// sparse matrix do.
@@ -35,11 +46,13 @@ double run_length(const parallel_loop& loop, const element_step& step, const mem
   // A search looks at few of the elements of a large table.
   constexpr double longest_run = 64;
   const snippet* const code = step.call.target.code;
-  if (step.trips > 1 || step.call.tile || code == nullptr || !code->seen.has_loop || used.elements ||
+  if (step.trips > 1 || step.call.tile || code == nullptr || !code->seen.loads_in_loop || used.elements ||
       used.element_size == 0 || !is_constant(loop.extent) || loop.bounds.most == 0)
     return 1;
-  const auto size = static_cast<double>(used.end - used.begin) / static_cast<double>(used.element_size);
-  return std::clamp(size / static_cast<double>(loop.bounds.most), 1.0, longest_run);
+  // The access of a slice at an offset that the device decides covers all that it is cut from.
+  const index_t size =
+      std::min(static_cast<index_t>((used.end - used.begin) / used.element_size), largest_array(step.call));
+  return std::clamp(static_cast<double>(size) / static_cast<double>(loop.bounds.most), 1.0, longest_run);
 }
 
 /// What a run of `bytes` costs the cache. The longer the runs, the more lines each load of a warp touches.

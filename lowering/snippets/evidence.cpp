@@ -90,7 +90,7 @@ private:
       active_masks_.clear();
       for (const ptx_statement& statement : one.statements) {
         if (statement.opcode.ends_with(':'))
-          labels_.insert(statement.opcode);
+          labels_.emplace(statement.opcode, found_.instructions);
         else if (statement.is_instruction())
           (this->*visit)(statement);
       }
@@ -316,6 +316,23 @@ private:
     found_.needs_global = found_.needs_global || has_hint || (statement.has("global") && !has_generic_form);
   }
 
+  void judge_loop(const ptx_statement& statement) {
+    const std::string_view mnemonic = statement.mnemonic();
+    if (mnemonic == "ld" && statement.has("global"))
+      latest_load_ = found_.instructions;
+    if (mnemonic == "st" && statement.has("local"))
+      latest_stack_store_ = found_.instructions;
+    const auto start = mnemonic == "bra" && !statement.operands.empty()
+                           ? labels_.find(statement.operands[0] + ":")
+                           : labels_.end();
+    if (start == labels_.end())
+      return;
+    found_.is_irregular = true;
+    // The loop in a sine or a cosine goes through a table, and keeps its results on the stack.
+    found_.loads_in_loop =
+        found_.loads_in_loop || (latest_load_ > start->second && latest_stack_store_ <= start->second);
+  }
+
   void judge(const ptx_statement& statement) {
     const std::string_view mnemonic = statement.mnemonic();
     ++found_.instructions;
@@ -332,11 +349,9 @@ private:
     const std::string_view callee = mnemonic == "call" ? callee_of(statement) : ""sv;
     const bool has_effect = source_.externals.contains(callee) && callee != "__assertfail";
     found_.varies = found_.varies || found_.uses_warp || has_effect;
-    const bool loops =
-        mnemonic == "bra" && !statement.operands.empty() && labels_.contains(statement.operands[0] + ":");
-    found_.has_loop = found_.has_loop || loops;
-    found_.is_irregular = found_.is_irregular || loops || mnemonic == "atom" ||
-                          (mnemonic == "call" && callee != "__assertfail");
+    found_.is_irregular =
+        found_.is_irregular || mnemonic == "atom" || (mnemonic == "call" && callee != "__assertfail");
+    judge_loop(statement);
   }
 
   /// A word that is stored for the next call.
@@ -349,8 +364,11 @@ private:
   const snippet_source& source_;
   std::span<const parameter_type> parameters_;
   const routine* current_ = nullptr;
-  /// Those of the current routine that have been passed.
-  std::set<std::string> labels_;
+  /// Those of the current routine that have been passed. These three say how many instructions had been
+  /// judged by then.
+  std::map<std::string, int> labels_;
+  int latest_load_ = 0;
+  int latest_stack_store_ = 0;
   /// Its registers that hold a set of active lanes.
   std::set<std::string> active_masks_;
   std::map<std::string, origins> sets_;

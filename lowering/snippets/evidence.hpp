@@ -41,7 +41,8 @@ struct evidence {
   bool uses_warp = false;
   /// Whether it waits for lanes that it has not seen to be active.
   bool needs_whole_warp = false;
-  bool has_loop = false;
+  /// Whether it has a loop that loads from memory, other than one of the maths library's.
+  bool loads_in_loop = false;
   /// Whether it has a loop, a call or an atomic, so that its time does not follow from its length.
   bool is_irregular = false;
   int instructions = 0;

@@ -2,6 +2,7 @@
 #include "lowering/arrays.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 using namespace weft;
 using namespace weft::testing;
@@ -240,6 +241,16 @@ TEST_CASE("a long function gets the whole device where a short one gets a block"
                  "resident in a grid"));
 }
 
+TEST_CASE("the loop inside a sine is not taken for one through an array") {
+  const buffer<float> y(cpu(), 500);
+  const buffer<float> table(cpu(), 100'000);
+  const var<float> total(cpu());
+  const auto look_up =
+      each(inout(y), position, reads(table),
+           [] WEFT_FN(float& to, index_t i, span<const float> all) { to = std::sin(to + all[i]); });
+  CHECK(explains(lowered(repeat(100, look_up >> sum(total, in(y)))), "resident in one block"));
+}
+
 TEST_CASE("a loop through long rows gets the whole device where one through short rows gets a block") {
   constexpr index_t rows = 1000;
   const buffer<double> y(cpu(), rows);
@@ -255,4 +266,10 @@ TEST_CASE("a loop through long rows gets the whole device where one through shor
   };
   CHECK(explains(with_rows_of(3), "resident in one block"));
   CHECK(explains(with_rows_of(40), "resident in a grid"));
+
+  const buffer<double> large(cpu(), 100 * rows);
+  const var<int> pass(cpu());
+  const auto of_slice = each(inout(y), position, 1, reads(large.slice(pass * rows, rows)), add_row);
+  CHECK(
+      explains(lowered(repeat(100, of_slice >> sum(total, in(y))).counting(pass)), "resident in one block"));
 }
