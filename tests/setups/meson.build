@@ -24,7 +24,7 @@ foreach tool : sanitizer.found() ? ['memcheck', 'racecheck', 'initcheck', 'syncc
       'WEFT_RANDOM_PROGRAMS': '30',
       'WEFT_RANDOM_THREADS': '1',
       'WEFT_REQUIRE_GPU': '1',
-      'WEFT_TEST_INSTRUMENTED': '1',
+      'WEFT_TEST_INSTRUMENTED': tool,
     },
     # Tests make CUDA calls fail on purpose.
     exe_wrapper: [

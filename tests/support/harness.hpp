@@ -8,8 +8,14 @@ namespace weft::testing {
 /// Whether this run is for the GPU (WEFT_TEST_DEVICE=gpu). If so, no case starts unless one is usable.
 bool on_gpu();
 
-/// Whether compute-sanitizer watches this run (WEFT_TEST_INSTRUMENTED=1). The host then drives every program.
+/// Whether compute-sanitizer watches this run, with the tool that WEFT_TEST_INSTRUMENTED names. The host then
+/// drives every program.
 bool is_instrumented() noexcept;
+/// Whether that tool is racecheck, which looks only at shared memory and takes milliseconds for each launch.
+bool is_under_racecheck() noexcept;
+
+/// Whether functions may be pasted, which WEFT_PASTE=0 forbids.
+bool may_paste() noexcept;
 
 /// Skips a case in such a run, because it needs whole graphs or huge arrays.
 inline doctest::skip uninstrumented() noexcept { return {is_instrumented()}; }

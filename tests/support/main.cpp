@@ -44,6 +44,12 @@ bool weft::testing::is_instrumented() noexcept {
   return environment_variable("WEFT_TEST_INSTRUMENTED", "0") != "0";
 }
 
+bool weft::testing::is_under_racecheck() noexcept {
+  return environment_variable("WEFT_TEST_INSTRUMENTED", "0") == "racecheck";
+}
+
+bool weft::testing::may_paste() noexcept { return environment_variable("WEFT_PASTE", "1") != "0"; }
+
 void weft::testing::case_label::fill(doctest::detail::TestCase& labelled) const {
   static std::set<std::string> suites;
   labelled.m_test_suite = suites.insert(std::string(labelled.m_test_suite) + word).first->c_str();
@@ -63,7 +69,7 @@ int main(int argc, char** argv) {
     context.addFilter("test-suite-exclude", (std::string("*") + label.word + "*").c_str());
   };
   leave_out(on_gpu() ? cpu_only() : gpu_only());
-  if (environment_variable("WEFT_PASTE", "1") == "0")
+  if (!may_paste())
     leave_out(with_ptx());
 
   const std::optional<std::string> reason = on_gpu() ? why_no_gpu() : std::nullopt;

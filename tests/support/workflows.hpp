@@ -28,9 +28,17 @@ inline std::vector<setting> settings() {
       {.name = "unrolled", .options = {.loops = loop_form::unrolled, .branches = branch_form::guarded}},
       {.name = "conditional",
        .options = {.loops = loop_form::conditional, .branches = branch_form::conditional}}};
-  // Where the host drives, the last is the same as the first.
+  // Where the host drives, the last is the first again, with batches in turn as in the second.
   if (is_instrumented())
     all.pop_back();
+  // Resident kernels use shared memory in the most ways. The other forms mostly launch one kernel again and
+  // again.
+  if (is_under_racecheck())
+    std::erase_if(all, [](const setting& one) {
+      const loop_form form = one.options.loops;
+      return form != loop_form::one_block &&
+             !(may_paste() && (form == loop_form::cluster || form == loop_form::grid));
+    });
   std::uint64_t seed = 0;
   for (setting& one : all)
     one.options.shuffle_seed = ++seed;

@@ -157,7 +157,8 @@ TEST_CASE("problems may differ in size") {
   });
 }
 
-TEST_CASE("a problem's bits and passes do not depend on the count, which the device may decide") {
+TEST_CASE("a problem's bits and passes do not depend on the count, which the device may decide" *
+          uninstrumented()) {
   const solver_batch all(20, 100);
   const var<int> count(all.dev);
   const program ready = compile(all.dev, all.solve(count), {.shuffle_seed = 5});
@@ -330,14 +331,15 @@ TEST_CASE("what cannot run side by side runs in turn, and explain says why") {
 
 TEST_CASE("problems take turns to set a shared var that a function also takes by address") {
   const device dev = test_device();
-  const buffer<int> scores(dev, tabulate<int>(500, [](index_t k) { return k * 37 % 500; }));
+  const index_t count = unless_instrumented(500, 20);
+  const buffer<int> scores(dev, tabulate<int>(count, [=](index_t k) { return k * 37 % count; }));
   const var<int> best(dev);
   const flow work =
       once(updates(best), [] WEFT_FN(int& start) { start = -1; }) >>
-      batched(500, [&](const var<index_t>& k) { return when(scores[k] > best, assign(best, scores[k])); });
+      batched(count, [&](const var<index_t>& k) { return when(scores[k] > best, assign(best, scores[k])); });
   const program ready = compile(dev, work);
   ready.run();
-  CHECK(best.get() == 499);
+  CHECK(best.get() == count - 1);
   CHECK(ready.explain().find("it sets a var that all problems share") != std::string::npos);
 }
 

@@ -95,7 +95,9 @@ public:
   }
 
   void check() const {
-    compile(test_device(), repeat(pairs_, pass_).counting(pair_)).run();
+    // The host would drive a launch for each formula and pair.
+    const loop_form form = unless_instrumented(loop_form::automatic, loop_form::one_block);
+    compile(test_device(), repeat(pairs_, pass_).counting(pair_), {.loops = form}).run();
     for (const std::function<void()>& check_one : checks_)
       check_one();
   }

@@ -98,33 +98,36 @@ TEST_CASE("a slow consumer holds the loop back, and loses nothing") {
     slow.pass();
     seen.push_back(number);
   };
+  const int count = unless_instrumented(1000, ring_places + 9);
   const program sends =
-      compile(test_device(), repeat(1000, send_to_host(pass, note)).counting(pass).named("loop"));
+      compile(test_device(), repeat(count, send_to_host(pass, note)).counting(pass).named("loop"));
   const launch_handle running = sends.launch();
   await_passes(running, "loop", ring_places);
   CHECK_FALSE(running.wait_for(std::chrono::milliseconds(20)));
   CHECK(running.progress().passes("loop") == ring_places);
   slow.open();
   running.wait();
-  CHECK(seen == iota<int>(1000));
+  CHECK(seen == iota<int>(count));
 }
 
 TEST_CASE("launches in flight deliver one after another, and each branch in its order") {
   const device dev = test_device();
   const param<int> first;
+  const int count = unless_instrumented(100, 5);
   std::array<std::vector<int>, 2> seen;
   const auto branch = [&](int which) {
     const var<int> pass(dev);
-    return repeat(100, send_to_host(first + pass,
-                                    [&seen, which](int number) { seen.at(which).push_back(number); }))
+    return repeat(count, send_to_host(first + pass,
+                                      [&seen, which](int number) { seen.at(which).push_back(number); }))
         .counting(pass);
   };
   under_each_setting(parallel(branch(0), branch(1)), [&](const program& ready) {
     seen = {};
     for (int launch = 0; launch < 3; ++launch)
-      static_cast<void>(ready.launch(bind(first, 100 * launch)));
-    ready.run(bind(first, 300));
-    CHECK(seen == std::array{iota<int>(400), iota<int>(400)});
+      static_cast<void>(ready.launch(bind(first, count * launch)));
+    ready.run(bind(first, 3 * count));
+    const std::vector<int> all = iota<int>(index_t{4} * count);
+    CHECK(seen == std::array{all, all});
   });
 }
 
@@ -134,11 +137,12 @@ TEST_CASE("what was sent is delivered after a failure, a cancellation, or the pr
   std::vector<int> seen;
   const flow send =
       send_to_host(pass, [&seen](int number) { seen.push_back(number); }) >> assign(sent, pass + 1);
-  under_each_setting(repeat(900, send >> require(pass < 299, "enough")).counting(pass),
+  const int count = unless_instrumented(300, 10);
+  under_each_setting(repeat(3 * count, send >> require(pass < count - 1, "enough")).counting(pass),
                      [&](const program& ready) {
                        seen.clear();
                        CHECK_ERROR(ready.run(), device_error, "enough");
-                       CHECK(seen == iota<int>(300));
+                       CHECK(seen == iota<int>(count));
                      });
   under_each_setting(loop_while(true, send).counting(pass).named("loop"), [&](const program& ready) {
     seen.clear();
@@ -149,8 +153,8 @@ TEST_CASE("what was sent is delivered after a failure, a cancellation, or the pr
     CHECK(seen == iota<int>(sent.get()));
   });
   seen.clear();
-  static_cast<void>(compile(test_device(), repeat(600, send).counting(pass)).launch());
-  CHECK(seen == iota<int>(600));
+  static_cast<void>(compile(test_device(), repeat(2 * count, send).counting(pass)).launch());
+  CHECK(seen == iota<int>(index_t{2} * count));
 }
 
 TEST_CASE("what the function throws cancels the launch and drops the rest, and the next launch is whole") {

@@ -36,6 +36,8 @@ std::optional<std::uint64_t> from_environment(const char* name) {
 /// Each of `settings()`, and each pass off by itself.
 std::vector<setting> all_settings() {
   std::vector<setting> all = settings();
+  if (is_under_racecheck())
+    return all;
   all.insert(all.end(), {{.name = "no fusion", .options = {.fuse_steps = false}},
                          {.name = "no folding", .options = {.fold_scalars = false}},
                          {.name = "no overlap", .options = {.overlap_steps = false}},
