@@ -8,11 +8,17 @@
 namespace weft::detail {
 namespace {
 
-/// Branches that are sure to end go first, and then those whose failure could stop an endless loop.
+bool may_be_long_batch(const node& one) {
+  const auto* const batch = one.as<batch_node>();
+  return batch != nullptr && known_index(batch->count).value_or(endless_iterations) >= endless_iterations;
+}
+
+/// Branches that are sure to end go first, those that may have billions of problems last among them. Then
+/// come those whose failure could stop an endless loop.
 int turn_of(const body& branch) {
   if (!may_be_endless(branch))
-    return 0;
-  return can_fail(branch) ? 1 : 2;
+    return any_node(branch, may_be_long_batch) ? 1 : 0;
+  return can_fail(branch) ? 2 : 3;
 }
 
 void sort_by_turn(const ir& program, std::vector<body>& branches) {

@@ -154,6 +154,16 @@ TEST_CASE("a sibling's failure ends an endless batch") {
                      [](const program& ready) { CHECK_ERROR(ready.run(), device_error, "the sibling"); });
 }
 
+TEST_CASE("where the host drives, a sibling fails before a batch that could take hours") {
+  const device dev = test_device();
+  const var<index_t> count(dev, index_t{1} << 42);
+  const flow problems =
+      batched(count, [&](const var<index_t>& k) { return fill(buffer<index_t>(dev, 40), k); });
+  const program ready = compile(dev, parallel(problems, require(count == 0, "the sibling")),
+                                {.host_drives = host_control::everything});
+  CHECK_ERROR(ready.run(timeout(std::chrono::seconds(20))), device_error, "the sibling");
+}
+
 TEST_CASE("a batch after a failure does not start") {
   const device dev = test_device();
   const buffer<int> done(dev, 50);
