@@ -21,7 +21,7 @@ void* recorder::take_bytes(std::size_t bytes) {
   if (!recording_)
     return nullptr;
   if (used_ > scratch_.size())
-    throw internal_error(std::string(name_) + " needs more scratch than it asked for");
+    throw internal_error(fmt::format("{} needs more scratch than it asked for", name_));
   return scratch_.data() + start;
 }
 

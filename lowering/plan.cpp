@@ -7,6 +7,7 @@
 
 #include <weft/dsl/core/errors.hpp>
 
+#include <fmt/format.h>
 #include <range/v3/algorithm/set_algorithm.hpp>
 
 namespace weft::detail {
@@ -84,8 +85,8 @@ std::optional<ir> try_passes(const syntax_ptr& workflow, const target& device, c
   run("interleave_loops", true, interleave_loops, device, options.host_drives, std::ref(obstacles));
   if (!obstacles.empty()) {
     if (ranges::includes(known.interleaved, obstacles))
-      throw internal_error(describe(program, *obstacles.begin()) +
-                           " stays resident, though it has to take turns");
+      throw internal_error(fmt::format("{} stays resident, though it has to take turns",
+                                       describe(program, *obstacles.begin())));
     known.interleaved.merge(obstacles);
     return std::nullopt;
   }

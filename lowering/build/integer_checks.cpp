@@ -52,8 +52,9 @@ void check_scalar(const value_builder& values, const expr& checked, const narrow
   const std::optional<index_t> known = known_index(checked);
   if (target.size != 0 && known && is_true(does_not_fit(checked, target)))
     refuse(values.program(), at.statement,
-           "for a parameter of its function, " + describe_misfit(static_cast<std::uint64_t>(*known),
-                                                                 narrows.given.is_signed, target.highest()));
+           fmt::format("for a parameter of its function, {}",
+                       describe_misfit(static_cast<std::uint64_t>(*known), narrows.given.is_signed,
+                                       target.highest())));
   check_fits(checked, target, at);
 }
 

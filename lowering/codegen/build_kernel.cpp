@@ -413,7 +413,8 @@ private:
 
   template <class Other>
   void add(const Other& /*form*/, const node& whole) {
-    throw internal_error(describe(out_.program(), whole.statement) + " has a node that no kernel can run");
+    throw internal_error(
+        fmt::format("{} has a node that no kernel can run", describe(out_.program(), whole.statement)));
   }
 
   const node& whole_;

@@ -2,6 +2,7 @@
 
 #include "lowering/report/labels.hpp"
 
+#include <fmt/format.h>
 #include <range/v3/view/reverse.hpp>
 
 #include <array>
@@ -42,12 +43,11 @@ public:
   void connect(const ends& entries, int to, std::string_view style = "") {
     // An edge inside a cluster would draw both its nodes into it.
     for (const loose_end& entry : entries)
-      edges_ += "n" + std::to_string(entry.from) + " -> n" + std::to_string(to) +
-                " [label=" + quoted({entry.label}) + std::string(style) + "];\n";
+      edges_ += fmt::format("n{} -> n{} [label={}{}];\n", entry.from, to, quoted({entry.label}), style);
   }
 
   void open_box(const std::string& label) {
-    nodes_ += "subgraph cluster" + std::to_string(count_++) + " {\nlabel=" + quoted({label}) + ";\n";
+    nodes_ += fmt::format("subgraph cluster{} {{\nlabel={};\n", count_++, quoted({label}));
   }
   void close_box() { nodes_ += "}\n"; }
 
@@ -63,7 +63,7 @@ public:
 
 private:
   int add_node(const std::vector<std::string>& lines, std::string_view style, const ends& entries) {
-    nodes_ += "n" + std::to_string(count_) + " [label=" + quoted(lines) + std::string(style) + "];\n";
+    nodes_ += fmt::format("n{} [label={}{}];\n", count_, quoted(lines), style);
     connect(entries, count_);
     return count_++;
   }

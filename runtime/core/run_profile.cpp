@@ -1,21 +1,16 @@
 #include <weft/runtime/run_profile.hpp>
 
-#include <iomanip>
-#include <sstream>
+#include <fmt/format.h>
 
 namespace weft {
 
 std::string run_profile::table() const {
-  constexpr int width = 12;
-  std::ostringstream text;
-  text << std::setw(width) << "runs" << std::setw(width) << "total us" << std::setw(width) << "us a run"
-       << "  step\n";
-  text << std::fixed << std::setprecision(1);
+  std::string text = fmt::format("{:>12}{:>12}{:>12}  step\n", "runs", "total us", "us a run");
   for (const row& shown : rows)
-    text << std::setw(width) << shown.runs << std::setw(width) << shown.microseconds << std::setw(width)
-         << (shown.runs > 0 ? shown.microseconds / static_cast<double>(shown.runs) : 0)
-         << std::setw(2 * shown.depth + 2) << "" << shown.name << '\n';
-  return text.str();
+    text += fmt::format("{:12}{:12.1f}{:12.1f}{:{}}{}\n", shown.runs, shown.microseconds,
+                        shown.runs > 0 ? shown.microseconds / static_cast<double>(shown.runs) : 0, "",
+                        2 * shown.depth + 2, shown.name);
+  return text;
 }
 
 } // namespace weft

@@ -5,6 +5,8 @@
 
 #include <weft/dsl/core/errors.hpp>
 
+#include <fmt/format.h>
+
 namespace weft::detail {
 namespace {
 
@@ -17,9 +19,9 @@ void refuse_forbidden_steps(const graph_description& nodes, bool in_body, const 
   for (const graph_node& held : nodes) {
     if (in_body && held.step != nullptr && !instantiates_in_body(held, program))
       refuse(program, held.statement,
-             std::string("CUDA refuses it in a conditional body, as it does a kernel that launches child "
-                         "grids, a copy of pageable memory and, under MPS, a cooperative kernel; ") +
-                 body_remedy);
+             fmt::format("CUDA refuses it in a conditional body, as it does a kernel that launches child "
+                         "grids, a copy of pageable memory and, under MPS, a cooperative kernel; {}",
+                         body_remedy));
     for (const graph_description& body : held.bodies)
       refuse_forbidden_steps(body, true, program);
   }
@@ -34,7 +36,7 @@ unique_executable instantiate_into(cudaGraph_t graph, graph_builder& builder, gr
   if (const cudaError_t status = cudaGraphInstantiateWithParams(&made, graph, &settings)) {
     ignore_failure(status);
     refuse_forbidden_steps(nodes, false, program);
-    throw_cuda_error(status, "instantiating " + builder.describe_node(settings.errNode_out));
+    throw_cuda_error(status, fmt::format("instantiating {}", builder.describe_node(settings.errNode_out)));
   }
   return unique_executable(made);
 }

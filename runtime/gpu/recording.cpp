@@ -32,7 +32,7 @@ attempt try_recording(cudaStream_t stream, const native_step& step, const native
   try {
     step.record(stream, call);
   } catch (const std::exception& thrown) {
-    made.problem = "it threw while it was recorded: " + std::string(thrown.what());
+    made.problem = fmt::format("it threw while it was recorded: {}", thrown.what());
   } catch (...) {
     made.problem = "it threw while it was recorded";
   }
@@ -40,13 +40,13 @@ attempt try_recording(cudaStream_t stream, const native_step& step, const native
   made.is_own_fault = status != cudaSuccess && status != cudaErrorStreamCaptureInvalidated;
   if (status != cudaSuccess && made.problem.empty())
     made.problem =
-        "a CUDA call in it failed while it was recorded: " + std::string(cudaGetErrorString(status));
+        fmt::format("a CUDA call in it failed while it was recorded: {}", cudaGetErrorString(status));
   return made;
 }
 
 void check_capture(cudaError_t ended, attempt made) {
   if (ended != cudaSuccess && made.problem.empty())
-    made.problem = "it broke the stream capture: " + std::string(cudaGetErrorString(ended));
+    made.problem = fmt::format("it broke the stream capture: {}", cudaGetErrorString(ended));
   if (made.problem.empty())
     return;
   const bool may_be_others = ended == cudaErrorStreamCaptureInvalidated && !made.is_own_fault;

@@ -54,11 +54,12 @@ bound_parameters parameter_table::resolve(std::span<const launch_binding* const>
     const value& bound = target_of(*given);
     const auto found = indices_.find(&bound);
     if (found == indices_.end())
-      throw usage_error(describe_parameter(bound) +
-                        " is bound, but no step of this program uses it; remove the bind(...), or bind the "
-                        "one that the workflow was built with");
+      throw usage_error(fmt::format("{} is bound, but no step of this program uses it; remove the bind(...), "
+                                    "or bind the one that the workflow was built with",
+                                    describe_parameter(bound)));
     if (std::exchange(contents[found->second], content_of(*given)))
-      throw usage_error(describe_parameter(bound) + " is bound twice in one launch; remove one bind(...)");
+      throw usage_error(
+          fmt::format("{} is bound twice in one launch; remove one bind(...)", describe_parameter(bound)));
   }
   for (std::size_t index = 0; index < contents.size(); ++index)
     if (!contents[index])

@@ -26,7 +26,7 @@ int count_launches(const body& nodes) {
 std::optional<std::string> predicate_obstacle(const ir& program, const body& nodes, bool speculates) {
   for (const node& current : nodes) {
     if (current.is<branch_node, loop_node>())
-      return describe(program, current.statement) + " is a conditional node";
+      return fmt::format("{} is a conditional node", describe(program, current.statement));
     if (current.is_native() && !tests_predicate(current) &&
         !(speculates && may_run_in_vain(program, current)))
       return fmt::format("{} is not one of weft's kernels, so it cannot test a guard{}",
@@ -36,7 +36,7 @@ std::optional<std::string> predicate_obstacle(const ir& program, const body& nod
       continue;
     // Each copy of such a branch would need another bit of `run_state::stops`.
     if (can_stop(current))
-      return describe(program, current.statement) + " has a branch that loops or may fail";
+      return fmt::format("{} has a branch that loops or may fail", describe(program, current.statement));
     for (const body& branch : bodies_of(current))
       if (auto inner = predicate_obstacle(program, branch, speculates))
         return inner;
