@@ -36,7 +36,9 @@ inline std::string assembler_report(const std::string& text, int architecture) {
 /// Assembles every generated kernel of `work` for a GPU of that architecture, and returns the reports.
 inline std::vector<std::string> assemble_all(const flow& work, const compile_options& options,
                                              int architecture) {
-  const detail::target device = large_gpu(architecture);
+  detail::target device = large_gpu(architecture);
+  // A kernel cannot reach a view of pageable memory.
+  device.lookups.locate = [](const void*) { return detail::memory_kind::device; };
   std::vector<std::string> reports;
   for (const std::string& text : print_kernels(lowered(work, options, device).plan, device))
     if (!text.empty())

@@ -21,6 +21,19 @@ struct unchanged : portable {
   WEFT_FN word operator()(word given) const { return given; }
 };
 
+struct two_words {
+  word first;
+  word second;
+};
+
+struct paired : portable {
+  WEFT_FN two_words operator()(word a, word b, word c) const { return {.first = a ^ b, .second = c}; }
+};
+
+struct no_multiple_of_three : portable {
+  WEFT_FN bool operator()(word element) const { return element % 3 != 0; }
+};
+
 struct blend : portable {
   bool reads_target = false;
 

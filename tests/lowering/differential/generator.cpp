@@ -98,8 +98,8 @@ private:
     made_.has_slots = wanted_.device_addresses && chance(15);
     made_.launches = 1 + static_cast<int>(below(3));
 
-    weights_ = {8, 6, 3, 3, 4, 4, 2, 1, 2, 1, 4, 2, 2, 1, 1, 1, 2,
-                2, 2, 1, 1, 6, 2, 1, 1, 1, 4, 4, 2, 2, 2, 3, 2, 3};
+    weights_ = {8, 6, 3, 3, 4, 4, 2, 1, 2, 1, 4, 2, 2, 1, 1, 1, 2, 2, 2,
+                1, 1, 1, 1, 1, 1, 6, 2, 1, 1, 1, 4, 4, 2, 2, 2, 3, 2, 3};
     for (word& weight : weights_)
       weight *= std::array<word, 5>{0, 0, 1, 1, 3}[below(5)];
     ++weights_[static_cast<std::size_t>(blend)];
@@ -108,7 +108,8 @@ private:
   bool risky() { return chance(risk_); }
 
   operand make_operand(const scope& here) {
-    if (here.variables.readable.empty() || chance(15))
+    // `compile` refuses a batch in which it can work out that an index reaches another problem's slice.
+    if (here.variables.readable.empty() || (chance(15) && !(here.in_batch && risk_ != 0)))
       return literal(any());
     return {.variable =
                 chance(repetition_) ? here.variables.readable.front() : one_of(here.variables.readable)};
@@ -166,7 +167,7 @@ private:
       return make_remainder(here, 2 + below(3));
     if (drawn < 75 && !here.arrays.readable.empty())
       return make_element(here);
-    return {.kind = formula_kind::product,
+    return {.kind = drawn < 97 ? formula_kind::product : formula_kind::members,
             .a = make_operand(here),
             .b = chance(70) ? literal(any() | 1) : make_operand(here),
             .c = make_operand(here)};
@@ -207,7 +208,8 @@ private:
 
   /// Whether the two windows of a step could make `compile` refuse it, or are likely to make it fail.
   bool clash(const statement& step) {
-    if (!step.source || !step.target || step.source->array != step.target->array)
+    const bool may_overlap = step.kind >= scan && step.kind <= select_if;
+    if (may_overlap || !step.source || !step.target || step.source->array != step.target->array)
       return false;
     if (step.source->on_device || step.target->on_device)
       return !risky();
@@ -298,6 +300,9 @@ private:
     step.target = {.array = written};
     if (step.kind == stencil)
       step.source = {.array = read};
+    const bool has_address = !here.in_batch && !(made_.has_slots && read < slot_count);
+    step.variant = wanted_.device_addresses && step.count->kind == formula_kind::plain && rows != 0 &&
+                   (step.kind == patch || has_address) && chance(30);
     return step.kind == patch || read != written;
   }
 
@@ -432,7 +437,12 @@ private:
       made.variant = chance(50);
       [[fallthrough]];
     case copy:
+    case scan:
+    case scan_exclusive:
       return add_windows(made, here, true, true);
+    case select_if:
+      return wanted_.device_addresses && add_windows(made, here, true, true) &&
+             add_variable(made, here.variables);
     case scatter:
     case gather:
       if (!add_windows(made, here, true, true))
@@ -471,14 +481,19 @@ private:
     case sum_columns:
     case sum_segments:
       return add_groups(made, here);
+    case segmented_sum:
+      return add_groups(made, here) &&
+             made.source.value_or(window{}).array != made.target.value_or(window{}).array;
     case stencil:
     case patch:
       return add_grids(made, here);
     case draw:
+      return here.is_main_branch && add_windows(made, here, false, true);
+    // The device works out where in the channel each message goes.
     case send:
-      return here.is_main_branch && add_windows(made, here, made.kind == send, made.kind == draw);
+      return wanted_.device_addresses && here.is_main_branch && add_windows(made, here, true, false);
     case ask:
-      return add_windows(made, here, false, true);
+      return wanted_.device_addresses && add_windows(made, here, false, true);
     case assign:
       return add_assignment(made, here);
     case store:

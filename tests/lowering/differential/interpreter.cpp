@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <limits>
 #include <span>
 
@@ -92,6 +93,8 @@ private:
       return remainder(a, b);
     case formula_kind::less:
       return remainder(a, b) < c ? 1 : 0;
+    case formula_kind::members:
+      return 3 * (a ^ b) + c;
     case formula_kind::element:
       return element(given.array, remainder(a, b));
     case formula_kind::fixed_element:
@@ -247,7 +250,7 @@ private:
       const auto [row, column] = std::div(i, columns);
       if (step.kind == stencil)
         to[i] = at(row - 1, column) + 3 * at(row, column + 1) + 5 * at(row + 1, column - 1) + s;
-      else if (column > 0)
+      else if (step.variant ? row == s % rows : column > 0)
         to[i] = to[i] * 7 + in_patch++ + s;
     }
   }
@@ -264,6 +267,58 @@ private:
     for (word i = 0; word& element : written(locate(step.target)))
       element = element * 3 + first_draw(memory_.draws, i++) + s;
     ++memory_.draws;
+  }
+
+  /// What the step has `written` may then hold anything.
+  [[noreturn]] void fail_algorithm(std::size_t writes) {
+    expected_.unsettled.insert(expected_.unsettled.end(),
+                               journal_.end() - static_cast<std::ptrdiff_t>(writes), journal_.end());
+    fail("an algorithm");
+  }
+
+  void run_scan(const statement& step) {
+    word total = step.kind == scan ? 0 : evaluate(step.value);
+    const words from = locate(step.source);
+    const words to = written(locate(step.target));
+    if (from.size() != to.size())
+      fail_algorithm(1);
+    for (std::size_t i = 0; const word element : std::vector(from.begin(), from.end())) {
+      to[i++] = step.kind == scan ? total + element : total;
+      total += element;
+    }
+  }
+
+  void run_selection(const statement& step) {
+    std::vector<word> kept;
+    std::ranges::copy_if(locate(step.source), std::back_inserter(kept),
+                         [](word element) { return element % 3 != 0; });
+    const words to = written(locate(step.target));
+    written(step.variable) = static_cast<word>(kept.size());
+    if (kept.size() > to.size())
+      fail_algorithm(2);
+    std::ranges::copy(kept, to.begin());
+  }
+
+  void run_segments(const statement& step) {
+    const std::size_t rows = evaluate(step.count.value_or(formula{}));
+    const words from = locate(step.source);
+    const words to = written(locate(step.target).first(step.columns));
+    if (rows * to.size() > from.size())
+      fail_algorithm(1);
+    std::vector<word> totals(to.size());
+    for (std::size_t segment = 0, i = 0; segment < to.size(); ++segment)
+      for (; i < rows * (segment + 1) * (segment + 1) / to.size(); ++i)
+        totals[segment] += from[i];
+    std::ranges::copy(totals, to.begin());
+  }
+
+  void run_algorithm(const statement& step) {
+    if (step.kind == select_if)
+      run_selection(step);
+    else if (step.kind == segmented_sum)
+      run_segments(step);
+    else
+      run_scan(step);
   }
 
   /// A problem starts from the program's first state. Its result stands for all that it ends with.
@@ -385,6 +440,8 @@ private:
         run_grid(next);
       } else if (next.kind <= send) {
         run_draw_or_send(next);
+      } else if (next.kind >= scan && next.kind <= segmented_sum) {
+        run_algorithm(next);
       } else if (next.kind <= require) {
         run_single(next);
       } else if (next.kind == break_if) {

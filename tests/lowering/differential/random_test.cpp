@@ -220,6 +220,7 @@ void check_coverage(const campaign& done) {
                                   "failure by extent",
                                   "failure by overlap",
                                   "failure by division",
+                                  "failure by an algorithm",
                                   "failure in a parallel branch",
                                   "failure in a batch",
                                   "warps for each problem",

@@ -22,6 +22,8 @@ std::ostream& operator<<(std::ostream& out, const formula& shown) {
     return out << a << " % " << b;
   case formula_kind::less:
     return out << a << " % " << b << " < " << c;
+  case formula_kind::members:
+    return out << "members(" << a << ", " << b << ", " << c << ')';
   case formula_kind::element:
     return out << 'a' << array << '[' << a << " % " << b << ']';
   case formula_kind::fixed_element:
@@ -43,7 +45,8 @@ std::ostream& operator<<(std::ostream& out, const window& shown) {
 
 bool has_value(statement_kind kind) {
   using enum statement_kind;
-  return kind != copy && kind != flip && kind != parallel && kind != repeat;
+  return kind != copy && kind != flip && kind != scan && kind != select_if && kind != segmented_sum &&
+         kind != parallel && kind != repeat;
 }
 
 void print_heading(std::ostream& out, const statement& shown) {
@@ -97,11 +100,14 @@ bool uses_array(const statements& body, int array) {
 
 std::string name_of(statement_kind kind) {
   static constexpr std::array<const char*, statement_kinds> names{
-      "blend",       "stir",         "copy",          "fill",       "flip",     "gather",         "scatter",
-      "histogram",   "tally",        "checked",       "sum",        "maximum",  "sum_to_element", "sum_rows",
-      "sum_columns", "sum_segments", "stencil",       "patch",      "draw",     "send",           "ask",
-      "assign",      "store",        "once_variable", "once_array", "require",  "break_if",       "when",
-      "match",       "parallel",     "batch",         "loop_while", "do_while", "repeat"};
+      "blend",        "stir",     "copy",           "fill",       "flip",
+      "gather",       "scatter",  "histogram",      "tally",      "checked",
+      "sum",          "maximum",  "sum_to_element", "sum_rows",   "sum_columns",
+      "sum_segments", "stencil",  "patch",          "draw",       "send",
+      "ask",          "scan",     "scan_exclusive", "select_if",  "segmented_sum",
+      "assign",       "store",    "once_variable",  "once_array", "require",
+      "break_if",     "when",     "match",          "parallel",   "batch",
+      "loop_while",   "do_while", "repeat"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -41,6 +41,8 @@ enum class formula_kind : std::uint8_t {
   remainder,
   /// `a % b < c`
   less,
+  /// `3 * (a ^ b) + c`, by way of a struct's members
+  members,
   /// `array[a % b]`
   element,
   /// `array[a] % b`, where `a` is a literal.
@@ -99,6 +101,10 @@ enum class statement_kind : std::uint8_t {
   draw,
   send,
   ask,
+  scan,
+  scan_exclusive,
+  select_if,
+  segmented_sum,
   assign,
   store,
   once_variable,
@@ -140,8 +146,8 @@ struct statement {
   std::optional<formula> fail_after{};
   /// A `match` has one for the key 0, one for 1 and 4, one for 3, and maybe one for the rest.
   std::vector<statements> bodies{};
-  /// A `blend` takes its target with `inout` instead of `out`, a `histogram` uses `adds`, and a `once_array`
-  /// may fail.
+  /// A `blend` takes its target with `inout` instead of `out`, a `histogram` uses `adds`, a `stencil` has its
+  /// source from an `mdspan`, a `patch` is one row, and a `once_array` may fail.
   bool variant = false;
   /// For the source of a `gather`, and the target of a `scatter`.
   reach reaches = reach::declared;

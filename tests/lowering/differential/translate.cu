@@ -3,6 +3,10 @@
 #include "lowering/differential/functions.hpp"
 #include "lowering/differential/generator.hpp"
 
+#include <weft/algorithms/scan.hpp>
+#include <weft/algorithms/segmented_reduce.hpp>
+#include <weft/algorithms/select_if.hpp>
+
 #include <algorithm>
 
 namespace weft::differential {
@@ -69,6 +73,10 @@ public:
       return a % b;
     case formula_kind::less:
       return cast<word>(a % b < c);
+    case formula_kind::members: {
+      const auto both = call(functions::paired{}, a, b, c);
+      return 3U * both.member(&functions::two_words::first) + both.member(&functions::two_words::second);
+    }
     case formula_kind::element:
       return array[a % b];
     case formula_kind::fixed_element:
@@ -273,21 +281,31 @@ flow grouped_step(const parts& step) {
     return into(by_column(results), over(rows, groups));
   const buffer<index_t> starts(step.given.place().owner(), groups + 1);
   return step.named(each(out(starts), position, rows, groups, functions::segment_start{})) >>
-         into(by_segment(results, starts), over(rows, groups));
+         (step.source.kind == kind::segmented_sum ? step.named(segmented_sum(step.from(), starts, results))
+                                                  : into(by_segment(results, starts), over(rows, groups)));
 }
 
 flow grid_step(const parts& step) {
   const index_t columns = step.source.columns;
   const count_scalar rows = step.given.count(step.source.count.value_or(formula{}));
+  const std::optional<index_t> known = detail::known_index(*value_of(rows));
   const auto shaped = [&](const array_ref<word>& whole) {
-    const std::optional<index_t> known = detail::known_index(*value_of(rows));
     return (known ? whole.slice(0, *known * columns) : whole.slice(0, rows * columns)).shaped(rows, columns);
   };
+  const auto from_mdspan = [&] {
+    word* const first =
+        step.given.place().address(step.given.program(), step.source.source.value_or(window{}).array);
+    return view(shaped_span<word, 2>(first, known.value_or(0), columns));
+  };
+  if (step.source.kind == kind::patch && step.source.variant)
+    return step.named(
+        each(inout(shaped(step.to()).row(step.value() % rows)), position, step.value(), functions::stir{}));
   if (step.source.kind == kind::patch)
     return step.named(each(inout(shaped(step.to()).window({0, 1}, {rows, columns - 1})), position,
                            step.value(), functions::stir{}));
   return step.named(each(out(shaped(step.to())),
-                         neighbours<1>(shaped(step.from()), static_cast<boundary_rule>(columns % 3)),
+                         neighbours<1>(step.source.variant ? from_mdspan() : shaped(step.from()),
+                                       static_cast<boundary_rule>(columns % 3)),
                          step.value(), functions::stencil{}));
 }
 
@@ -305,6 +323,19 @@ flow simulation_step(const parts& step) {
                       }).declared());
   default:
     return grid_step(step);
+  }
+}
+
+flow algorithm_step(const parts& step) {
+  switch (step.source.kind) {
+  case kind::scan:
+    return step.named(scan(step.from(), step.to()));
+  case kind::scan_exclusive:
+    return step.named(scan_exclusive(step.from(), step.to(), step.value()));
+  case kind::select_if:
+    return step.named(select_if(step.from(), step.to(), step.variable(), functions::no_multiple_of_three{}));
+  default:
+    return grouped_step(step);
   }
 }
 
@@ -385,7 +416,7 @@ flow translate_statement(const statement& source, const arguments& given) {
   if (source.kind < kind::stencil)
     return source.kind <= kind::maximum ? element_step(made) : grouped_step(made);
   if (source.kind < kind::assign)
-    return simulation_step(made);
+    return source.kind < kind::scan ? simulation_step(made) : algorithm_step(made);
   return source.kind < kind::require ? single_step(made) : construct(made);
 }
 
