@@ -1,6 +1,6 @@
 test_programs += {
   'lowering': {
-    'sources': files('explain_test.cu', 'forms_test.cu', 'graph_test.cu', 'passes_test.cu'),
+    'sources': files('batch_passes_test.cu', 'explain_test.cu', 'forms_test.cu', 'graph_test.cu', 'passes_test.cu'),
     'cuda_args': portable_ptx,
     'suites': ['unit'],
   },

@@ -1,71 +1,14 @@
-// The IR before and after each pass, in the order that they run.
+// The IR before and after each pass, in the order that they run. Those for batches have a file of their own.
+#include "lowering/around.hpp"
 #include "lowering/arrays.hpp"
 #include "lowering/codegen/print_kernel.hpp"
-#include "lowering/ir/print_ir.hpp"
 #include "support/add_amount.hpp"
-
-#include <sstream>
 
 using namespace weft;
 using namespace weft::testing;
 using doctest::Contains;
 
 namespace {
-
-/// The first word of each node, with bodies in brackets. "=" stands for any number of nodes that set
-/// registers.
-std::string shape_of(const std::string& printed) {
-  std::istringstream lines(printed);
-  std::string shape;
-  std::size_t depth = 0;
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t start = line.find_first_not_of(' ');
-    const bool is_next_body = line.substr(start) == "or";
-    if (!is_next_body && line.find("  // s") == std::string::npos)
-      continue;
-    std::string word = line.substr(start, line.find(' ', start) - start);
-    if (const std::size_t sets = line.find(" = "); sets == start + word.size())
-      word = line.compare(sets + 3, 4, "load") == 0 ? "load" : "=";
-    for (; depth > start / 2 + (is_next_body ? 1 : 0); --depth)
-      shape += "]";
-    if (is_next_body)
-      shape += "|";
-    else if (depth < start / 2)
-      shape += (++depth, "[") + word;
-    else if (word != "=" || !shape.ends_with("="))
-      shape += (shape.empty() || shape.ends_with("|") ? "" : " ") + word;
-  }
-  return shape + std::string(depth, ']');
-}
-
-struct around {
-  around(std::string_view pass, const flow& work, const compile_options& options = {},
-         const detail::target& device = large_gpu()) {
-    std::string latest;
-    make_plan(syntax_of(work), device, options, [&](std::string_view ran, const detail::ir& program) {
-      verify(program, ran);
-      const std::string previous = std::exchange(latest, print_ir(program, false));
-      if (ran == pass) {
-        before = previous.c_str();
-        after = latest.c_str();
-      }
-    });
-  }
-
-  /// Checks that the pass has added `words`.
-  void check_adds(const char* words) const {
-    CHECK(before != Contains(words));
-    CHECK(after == Contains(words));
-  }
-
-  void check_shapes(const std::string& first, const std::string& second) const {
-    CHECK(shape_of(before.c_str()) == first);
-    CHECK(shape_of(after.c_str()) == second);
-  }
-
-  doctest::String before;
-  doctest::String after;
-};
 
 struct add_to_total {
   static constexpr bool runs_on_cpu = true;
@@ -296,6 +239,24 @@ TEST_CASE_FIXTURE(arrays, "store_by_owners spares a store its syncs, unless the 
   CHECK(lowered(loop_while(v, work), grid).count<detail::sync_node>() == 0);
   const around kept("store_by_owners", loop_while(v, work >> once(updates(a), clear_first{})), grid);
   CHECK(kept.before == kept.after);
+}
+
+TEST_CASE("place_grids gives each block a band of a stencil's grids, with halos") {
+  const arrays field(index_t{512} * 512);
+  const auto u = field.a.shaped(512, 512);
+  const auto next = field.b.shaped(512, 512);
+  const flow step = each(out(next), neighbours<1>(u, boundary_rule::zero),
+                         [] WEFT_FN(int& to, const neighbourhood<int, 2>& at) { to = at(-1, 0) + at(1, 0); });
+  const around pass("place_grids", repeat(1000, step >> flip(u, next)));
+  pass.check_adds(" of 262144 by 4 with halos of 512");
+  pass.check_adds("band of a");
+}
+
+TEST_CASE_FIXTURE(arrays, "place_sums keeps sums in shared memory only if they fit") {
+  const auto count = [] WEFT_FN(int key, const keyed_sums<int>& sums) { sums.add(key, 1); };
+  around("place_sums", each(in(a), adds(b.slice(0, 16)), count)).check_adds("of 64 bytes in shared");
+  const around large("place_sums", each(in(a), adds(b), count));
+  CHECK(large.before == large.after);
 }
 
 TEST_CASE("place_arrays takes registers, then shared memory, for arrays that only their owners write") {
