@@ -36,8 +36,8 @@ inline std::vector<setting> settings() {
   if (is_under_racecheck())
     std::erase_if(all, [](const setting& one) {
       const loop_form form = one.options.loops;
-      return form != loop_form::one_block &&
-             !(may_paste() && (form == loop_form::cluster || form == loop_form::grid));
+      const bool has_several_blocks = form == loop_form::cluster || form == loop_form::grid;
+      return has_several_blocks ? !may_paste() : form != loop_form::one_block;
     });
   std::uint64_t seed = 0;
   for (setting& one : all)

@@ -109,7 +109,8 @@ private:
 
   operand make_operand(const scope& here) {
     // `compile` refuses a batch in which it can work out that an index reaches another problem's slice.
-    if (here.variables.readable.empty() || (chance(15) && !(here.in_batch && risk_ != 0)))
+    const bool may_collide = here.in_batch && risk_ != 0;
+    if (here.variables.readable.empty() || (chance(15) && !may_collide))
       return literal(any());
     return {.variable =
                 chance(repetition_) ? here.variables.readable.front() : one_of(here.variables.readable)};
@@ -300,7 +301,8 @@ private:
     step.target = {.array = written};
     if (step.kind == stencil)
       step.source = {.array = read};
-    const bool has_address = !here.in_batch && !(made_.has_slots && read < slot_count);
+    const bool is_slot = made_.has_slots && read < slot_count;
+    const bool has_address = !here.in_batch && !is_slot;
     step.variant = wanted_.device_addresses && step.count->kind == formula_kind::plain && rows != 0 &&
                    (step.kind == patch || has_address) && chance(30);
     return step.kind == patch || read != written;
