@@ -26,6 +26,12 @@ T unless_instrumented(T usual, T smaller) noexcept {
   return is_instrumented() ? smaller : usual;
 }
 
+/// The same for racecheck alone, which also records each barrier and each access to shared memory.
+template <class T>
+T unless_racechecked(T usual, T smaller) noexcept {
+  return is_under_racecheck() ? smaller : usual;
+}
+
 /// A word in the name of a case's suite. With `doctest::test_suite`, a second one would replace the first.
 struct case_label {
   const char* word;

@@ -91,7 +91,7 @@ TEST_CASE("sums into elements share one loop" * cpu_only() * with_ptx()) {
 TEST_CASE("rows and columns of any shape are reduced") {
   const device dev = test_device();
   for (const auto& [rows, columns] : std::vector<std::pair<index_t, index_t>>{
-           {0, 5}, {5, 0}, {1, 1}, {7, 31}, {130, 67}, {3, 2100}, {70'001, 2}}) {
+           {0, 5}, {5, 0}, {1, 1}, {7, 31}, {130, 67}, {3, 2100}, {unless_racechecked(70'001, 2001), 2}}) {
     INFO(rows, " x ", columns);
     const buffer<int> entries(dev, tabulate<int>(rows * columns, entry_at));
     const buffer<index_t> of_rows(dev, rows);

@@ -47,7 +47,7 @@ void mirror_on_host(std::span<int> all, std::size_t elements, int amount) {
 TEST_CASE("tiles of several sizes run in one loop with other steps") {
   const device dev = test_device();
   const var<int> pass(dev);
-  for (const index_t size : {0, 5, 333, on_gpu() ? 20'011 : 700}) {
+  for (const index_t size : {0, 5, 333, on_gpu() ? unless_racechecked(20'011, 3303) : 700}) {
     const buffer<int> all(dev, size);
     const var<index_t> count(dev, size);
     std::vector<int> expected = iota<int>(size);
