@@ -5,11 +5,12 @@ subdir('support')
 # time as if its file had no PTX.
 test_programs = {}
 
-# For a test whose suites are not those of its program. In 'gpu alone', it runs with no other test beside it.
+# For a test whose suites are not those of its program. The key is PROGRAM_NAME_test, since two folders may have files
+# of one name. In 'gpu alone', it runs with no other test beside it.
 # `./dev sanitize` leaves out `uninstrumented`: what is too long for it, faults on purpose, or needs whole graphs.
 suites_of = {}
 
-# For a test whose cases cannot share a process: {a label: the cases}.
+# For a test whose cases cannot share a process, by the same key: {a label: the cases}.
 processes_of = {}
 
 # Name: [example, its arguments, what support/expect_output.sh looks for]. These run on both devices too.
@@ -42,14 +43,14 @@ foreach program_name, parts : test_programs
     override_options: test_options,
   )
   foreach source : parts['sources']
-    name = fs.stem(source)
+    name = program_name + '_' + fs.stem(source)
     if not name.endswith('_test')
       continue
     endif
     foreach suites : suites_of.get(name, parts.get('suites', devices))
       foreach label, cases : processes_of.get(name, {'': '*'})
         foreach mode, pastes : {'': '1'} + (parts.get('unpasted', false) ? {'_unpasted': '0'} : {})
-          test(program_name + '_' + name + label + mode, program,
+          test(name + label + mode, program,
             args: ['--source-file=*/' + fs.name(source), '--test-case=' + cases],
             env: {
               'WEFT_PASTE': pastes,

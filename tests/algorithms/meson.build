@@ -1,5 +1,5 @@
 test_programs += {'algorithms': {'sources': files('algorithms_test.cu', 'exactness_test.cu', 'generated_test.cu', 'large_test.cu', 'sort_test.cu', 'speculation_test.cu')}}
-foreach name : ['large_test', 'heat', 'heat_unoptimised']
+foreach name : ['algorithms_large_test', 'heat', 'heat_unoptimised']
   suites_of += {name: ['cpu', 'gpu uninstrumented']}
 endforeach
 

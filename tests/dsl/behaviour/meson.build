@@ -23,4 +23,4 @@ test_programs += {
   },
   'relocatable': {'sources': files('child_grid_test.cu'), 'cuda_args': '-rdc=true'},
 }
-suites_of += {'child_grid_test': ['cpu', 'gpu uninstrumented']}
+suites_of += {'relocatable_child_grid_test': ['cpu', 'gpu uninstrumented']}

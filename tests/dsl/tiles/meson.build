@@ -1,6 +1,6 @@
 sources = files('grid_test.cpp', 'resident_test.cu', 'step_test.cu', 'sum_test.cu')
 test_programs += {'tiles': {'sources': sources + (builds_examples ? files('examples_test.cu') : [])}}
-suites_of += {'grid_test': ['unit']}
+suites_of += {'tiles_grid_test': ['unit']}
 
 example_tests += {
   'sorts': ['sorts', [], ['^device: ', '^merge sort, ascending: 30011 keys', '^bitonic sort, by weight: 30011 keys']],

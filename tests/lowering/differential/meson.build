@@ -17,4 +17,4 @@ test_programs += {
     'env': {'ASAN_OPTIONS': 'detect_stack_use_after_return=0:malloc_context_size=0:protect_shadow_gap=0'},
   },
 }
-suites_of += {'assembly_test': ['unit'], 'sabotage_test': ['cpu']}
+suites_of += {'differential_assembly_test': ['unit'], 'differential_sabotage_test': ['cpu']}

@@ -60,15 +60,15 @@ test_programs += {
   },
 }
 suites_of += {
-  'injection_test': ['gpu uninstrumented'],
-  'kernel_cache_test': ['gpu uninstrumented'],
-  'limits_test': ['cpu', 'gpu uninstrumented'],
-  'lost_context_test': ['gpu uninstrumented'],
-  'neighbours_test': ['gpu uninstrumented'],
-  'other_code_test': ['cpu', 'gpu uninstrumented'],
-  'platform_test': ['unit'],
-  'reset_test': ['gpu uninstrumented'],
-  'soak_test': ['cpu', 'gpu uninstrumented alone'],
-  'threads_test': ['cpu', 'gpu uninstrumented'],
+  'faults_injection_test': ['gpu uninstrumented'],
+  'faults_kernel_cache_test': ['gpu uninstrumented'],
+  'faults_limits_test': ['cpu', 'gpu uninstrumented'],
+  'faults_lost_context_test': ['gpu uninstrumented'],
+  'faults_neighbours_test': ['gpu uninstrumented'],
+  'faults_other_code_test': ['cpu', 'gpu uninstrumented'],
+  'faults_platform_test': ['unit'],
+  'faults_reset_test': ['gpu uninstrumented'],
+  'faults_soak_test': ['cpu', 'gpu uninstrumented alone'],
+  'faults_threads_test': ['cpu', 'gpu uninstrumented'],
 }
-processes_of += {'lost_context_test': {'_passes_on': '*passes on', '_passes_off': '*passes off'}}
+processes_of += {'faults_lost_context_test': {'_passes_on': '*passes on', '_passes_off': '*passes off'}}

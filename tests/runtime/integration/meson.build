@@ -1,5 +1,8 @@
 test_programs += {'integration': {'sources': files('attributes_test.cu', 'embed_test.cpp', 'host_driven_test.cu', 'picture_test.cpp', 'steps.cu')}}
-suites_of += {'attributes_test': ['gpu uninstrumented'], 'embed_test': ['cpu', 'gpu uninstrumented']}
+suites_of += {
+  'integration_attributes_test': ['gpu uninstrumented'],
+  'integration_embed_test': ['cpu', 'gpu uninstrumented'],
+}
 
 if cublas_dep.found() and cusparse_dep.found()
   test_programs += {'libraries': {'sources': files('library_test.cu'), 'dependencies': [cublas_dep, cusparse_dep]}}
