@@ -28,8 +28,12 @@ double sync_time(team_kind kind) {
   return kind == team_kind::cluster ? 1.3 : 1.05;
 }
 
-/// The size of the largest whole array that `call` gets, of those that `compile` knows.
-index_t largest_array(const function_call& call) {
+/// The size of the largest whole array that the function of `step` may loop through, of those that `compile`
+/// knows. It is 0 if no load is in a loop.
+index_t most_looped_elements(const element_step& step) {
+  const function_call& call = step.call;
+  if (step.trips > 1 || call.tile || call.target.code == nullptr || !call.target.code->seen.loads_in_loop)
+    return 0;
   index_t largest = 0;
   for (std::size_t index = 0; index < call.arguments.size(); ++index)
     if (const auto* const array = call.arguments[index].as<operation_expr>();
@@ -42,16 +46,14 @@ index_t largest_array(const function_call& call) {
 /// How many neighbouring elements of a whole array each call of a user's function goes through. PTX does not
 /// tell how often a loop turns, so calls that loop are taken to divide the array among them, as the rows of a
 /// sparse matrix do.
-double run_length(const parallel_loop& loop, const element_step& step, const memory_access& used) {
+double run_length(const parallel_loop& loop, const memory_access& used, index_t most_looped) {
   // A search looks at few of the elements of a large table.
   constexpr double longest_run = 64;
-  const snippet* const code = step.call.target.code;
-  if (step.trips > 1 || step.call.tile || code == nullptr || !code->seen.loads_in_loop || used.elements ||
-      used.element_size == 0 || !is_constant(loop.extent) || loop.bounds.most == 0)
+  if (used.elements || used.element_size == 0 || !is_constant(loop.extent) || loop.bounds.most == 0)
     return 1;
   // The access of a slice at an offset that the device decides covers all that it is cut from.
   const index_t size =
-      std::min(static_cast<index_t>((used.end - used.begin) / used.element_size), largest_array(step.call));
+      std::min(static_cast<index_t>((used.end - used.begin) / used.element_size), most_looped);
   return std::clamp(static_cast<double>(size) / static_cast<double>(loop.bounds.most), 1.0, longest_run);
 }
 
@@ -69,8 +71,9 @@ double loop_time(const parallel_loop& loop, const target& device, int blocks) {
   double waits = 1;
   for (const element_step& step : loop.steps) {
     waits = std::max(waits, static_cast<double>(turns_of(step)));
+    const index_t most_looped = most_looped_elements(step);
     for (const memory_access& used : step.call.memory) {
-      const double run = run_length(loop, step, used);
+      const double run = run_length(loop, used, most_looped);
       const auto size = static_cast<double>(used.element_size);
       const auto trips = static_cast<double>(used.elements ? 1 : step.trips);
       bytes += elements * (run > 1 ? bytes_of_run(run * size) : trips * size);
