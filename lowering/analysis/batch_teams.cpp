@@ -1,6 +1,7 @@
 #include "lowering/analysis/batch_teams.hpp"
 
 #include "lowering/analysis/kernel_size.hpp"
+#include "lowering/analysis/queries.hpp"
 #include "lowering/analysis/teams.hpp"
 
 #include <algorithm>
@@ -85,8 +86,7 @@ team_shape batch_team(const ir& program, const node& batch, const target& device
   const int wanted = team.threads == 1
                          ? at_once(device.block_threads)
                          : std::min(at_once(device.multiprocessor_threads), 2 * most_blocks_at_once);
-  const index_t needed = divide_up(std::max<index_t>(known_index(problems.count).value_or(max_problems), 1),
-                                   team.teams_in_block());
+  const index_t needed = divide_up(std::max<index_t>(most_problems(problems), 1), team.teams_in_block());
   team.copies = static_cast<int>(std::min<index_t>(
                     needed, divide_up(index_t{wanted} * device.multiprocessors, team.blocks))) *
                 team.teams_in_block();

@@ -5,6 +5,8 @@
 #include <range/v3/algorithm/all_of.hpp>
 #include <range/v3/algorithm/any_of.hpp>
 
+#include <algorithm>
+
 namespace weft::detail {
 
 bool reduces(const node& one) {
@@ -69,6 +71,10 @@ bool has_distinct_stops(const ir& program) {
         bits += can_stop(branch) ? 1 : 0;
   });
   return bits <= stop_bit_count;
+}
+
+index_t most_problems(const batch_node& batch) {
+  return std::max<index_t>(known_index(batch.count).value_or(max_problems), 0);
 }
 
 bool is_private(const batch_node& batch, const address_expr& place) {

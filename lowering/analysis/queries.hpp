@@ -85,6 +85,9 @@ inline constexpr int stop_bit_count = 64;
 /// Whether every parallel branch that can stop gets a bit of `run_state::stops` to itself.
 bool has_distinct_stops(const ir& program);
 
+/// How many problems `batch` can have, as far as `compile` knows.
+index_t most_problems(const batch_node& batch);
+
 /// Whether `place` is private to the problems of `batch`, or of a batch inside it.
 bool is_private(const batch_node& batch, const address_expr& place);
 

@@ -55,7 +55,7 @@ void add_as_loop(ir& program, node whole, hindrance reason, body& out) {
   go_to(index_constant(0), out);
   go_to(binary(operation::add, problem, index_constant(1)), batch.work);
   batch.work.push_back(beside(whole, end_iteration_node{batch.request}));
-  const index_t most = std::max<index_t>(known_index(batch.count).value_or(max_problems), 0);
+  const index_t most = most_problems(batch);
   out.push_back(beside(whole, loop_node{.goes_on = goes_on,
                                         .iteration = std::move(batch.work),
                                         .most_iterations = most,

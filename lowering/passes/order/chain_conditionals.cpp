@@ -10,7 +10,7 @@ namespace {
 
 bool may_be_long_batch(const node& one) {
   const auto* const batch = one.as<batch_node>();
-  return batch != nullptr && known_index(batch->count).value_or(endless_iterations) >= endless_iterations;
+  return batch != nullptr && most_problems(*batch) >= endless_iterations;
 }
 
 /// Branches that are sure to end go first, those that may have billions of problems last among them. Then
