@@ -321,11 +321,13 @@ TEST_CASE("what cannot run side by side runs in turn, and explain says why") {
   check_results(sets_shared, results, std::vector<int>(9, 1));
   CHECK(found.get() == 4);
 
-  const flow large = batched(9, [&](const var<index_t>& k) {
+  const index_t count = unless_racechecked(9, 2);
+  const buffer<int> totals(dev, count);
+  const flow large = batched(count, [&](const var<index_t>& k) {
     const buffer<int> own(dev, 300'000);
-    return each(inout(own), k, add_amount{}) >> sum(results[k], in(own));
+    return each(inout(own), k, add_amount{}) >> sum(totals[k], in(own));
   });
-  check_results(large, results, tabulate<int>(9, [](index_t k) { return 300'000 * k; }));
+  check_results(large, totals, tabulate<int>(count, [](index_t k) { return 300'000 * k; }));
   CHECK(compile(dev, large).explain().find("runs one problem after another, since") != std::string::npos);
 }
 
