@@ -17,6 +17,12 @@ struct setting {
   compile_options options;
 };
 
+/// With no PTX nothing is resident, and `one_block` stands for all three teams.
+inline bool forces_residence(loop_form form) {
+  return form == loop_form::one_block ||
+         (may_paste() && (form == loop_form::cluster || form == loop_form::grid));
+}
+
 /// The defaults, the passes off, and each form forced. On the CPU, all shuffle their order.
 inline std::vector<setting> settings() {
   std::vector<setting> all{
@@ -34,11 +40,7 @@ inline std::vector<setting> settings() {
   // Resident kernels use shared memory in the most ways. The other forms mostly launch one kernel again and
   // again.
   if (is_under_racecheck())
-    std::erase_if(all, [](const setting& one) {
-      const loop_form form = one.options.loops;
-      const bool has_several_blocks = form == loop_form::cluster || form == loop_form::grid;
-      return has_several_blocks ? !may_paste() : form != loop_form::one_block;
-    });
+    std::erase_if(all, [](const setting& one) { return !forces_residence(one.options.loops); });
   std::uint64_t seed = 0;
   for (setting& one : all)
     one.options.shuffle_seed = ++seed;

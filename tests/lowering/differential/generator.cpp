@@ -209,8 +209,7 @@ private:
 
   /// Whether the two windows of a step could make `compile` refuse it, or are likely to make it fail.
   bool clash(const statement& step) {
-    const bool may_overlap = step.kind >= scan && step.kind <= select_if;
-    if (may_overlap || !step.source || !step.target || step.source->array != step.target->array)
+    if (allows_overlap(step.kind) || !step.source || !step.target || step.source->array != step.target->array)
       return false;
     if (step.source->on_device || step.target->on_device)
       return !risky();

@@ -27,6 +27,11 @@ word first_draw(std::uint64_t step, word element) {
   return static_cast<word>(x[0]);
 }
 
+/// The segments grow in length, and together have `rows * segments` elements.
+std::size_t segment_end(std::size_t segment, std::size_t rows, std::size_t segments) {
+  return rows * (segment + 1) * (segment + 1) / segments;
+}
+
 class interpreter {
 public:
   interpreter(const script& program, state& memory) : program_(program), memory_(memory) {}
@@ -219,7 +224,7 @@ private:
     std::vector<word> totals(groups);
     std::size_t segment = 0;
     for (std::size_t i = 0; i < rows * groups; ++i) {
-      while (rows * (segment + 1) * (segment + 1) / groups <= i)
+      while (segment_end(segment, rows, groups) <= i)
         ++segment;
       const std::array group_of{groups - 1, i / rows, i % groups, segment};
       totals[group_of.at(static_cast<std::size_t>(step.kind) - static_cast<std::size_t>(sum_to_element))] +=
@@ -307,7 +312,7 @@ private:
       fail_algorithm(1);
     std::vector<word> totals(to.size());
     for (std::size_t segment = 0, i = 0; segment < to.size(); ++segment)
-      for (; i < rows * (segment + 1) * (segment + 1) / to.size(); ++i)
+      for (; i < segment_end(segment, rows, to.size()); ++i)
         totals[segment] += from[i];
     std::ranges::copy(totals, to.begin());
   }
@@ -440,7 +445,7 @@ private:
         run_grid(next);
       } else if (next.kind <= send) {
         run_draw_or_send(next);
-      } else if (next.kind >= scan && next.kind <= segmented_sum) {
+      } else if (is_algorithm(next.kind)) {
         run_algorithm(next);
       } else if (next.kind <= require) {
         run_single(next);

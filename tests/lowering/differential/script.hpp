@@ -121,6 +121,16 @@ enum class statement_kind : std::uint8_t {
 };
 inline constexpr int statement_kinds = static_cast<int>(statement_kind::repeat) + 1;
 
+/// Whether it is a step of `<weft/algorithms.hpp>`.
+constexpr bool is_algorithm(statement_kind kind) {
+  return kind >= statement_kind::scan && kind <= statement_kind::segmented_sum;
+}
+
+/// Whether its source and its target may overlap in any way.
+constexpr bool allows_overlap(statement_kind kind) {
+  return is_algorithm(kind) && kind != statement_kind::segmented_sum;
+}
+
 /// How a function gets at an array: as an argument, by a pointer that it holds, or by one that it loads.
 enum class reach : std::uint8_t { declared, captured, linked };
 

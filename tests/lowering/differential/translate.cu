@@ -415,8 +415,10 @@ flow translate_statement(const statement& source, const arguments& given) {
     made.bodies.push_back(translate_body(body, given));
   if (source.kind < kind::stencil)
     return source.kind <= kind::maximum ? element_step(made) : grouped_step(made);
+  if (is_algorithm(source.kind))
+    return algorithm_step(made);
   if (source.kind < kind::assign)
-    return source.kind < kind::scan ? simulation_step(made) : algorithm_step(made);
+    return simulation_step(made);
   return source.kind < kind::require ? single_step(made) : construct(made);
 }
 
