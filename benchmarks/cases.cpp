@@ -242,6 +242,12 @@ const std::vector<bench_case>& all_cases() {
        .summary = "all of compile for cg; per program (set CUDA_CACHE_DISABLE=1)",
        .sizes = {32},
        .run = run<cg::make, cg::measure_compile>},
+#if WEFT_HAS_COROUTINE_FLOWS
+      {.name = "compile_gmres",
+       .summary = "the same for gmres",
+       .sizes = {256},
+       .run = run<make_program<gmres::problem>, gmres::measure_compile>},
+#endif
       {.name = "nesting",
        .summary = "all of compile for loops inside each other, this deep; per program",
        .sizes = {6, 60},

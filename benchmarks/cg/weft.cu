@@ -77,21 +77,18 @@ void measure_weft(trial& current, problem& poisson) { measure_solver(current, po
 void measure_weft_flow(trial& current, problem& poisson) { measure_solver(current, poisson, true); }
 
 void measure_compile(trial& current, problem& poisson) {
-  // A loop's bound goes into the text of its kernel, and this solve ends before any of them.
-  int limit = poisson.view().iteration_limit;
   poisson.count_per_solve();
-  for (const bool is_new : {true, false}) {
-    std::optional<textbook> made;
-    std::optional<weft::program> compiled;
-    const auto solve = [&] {
-      made->around.before();
-      std::exchange(compiled, std::nullopt)->run();
-      made->around.after();
-    };
-    current.measure(is_new ? "new_kernel" : "known_kernel", poisson,
-                    [&] { compiled = compile(weft::gpu(), made->loop.up_to(is_new ? ++limit : limit)); },
-                    {.before = [&] { made.emplace(make_solver(poisson, false)); }, .after = solve});
-  }
+  hooks around;
+  const auto make = [&](int extra) -> weft::flow {
+    const textbook made = make_solver(poisson, false);
+    around = made.around;
+    return made.loop.up_to(poisson.view().iteration_limit + extra);
+  };
+  measure_compiling(current, poisson, make, [&](const weft::program& compiled) {
+    around.before();
+    compiled.run();
+    around.after();
+  });
 }
 
 } // namespace bench::cg

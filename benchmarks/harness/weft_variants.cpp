@@ -67,4 +67,18 @@ void measure_flow(trial& current, workload& problem, const flow& work, const hoo
     measure("weft_no_checks", compile_without_checks(work));
 }
 
+void measure_compiling(trial& current, workload& problem, const std::function<flow(int)>& make,
+                       const std::function<void(const program&)>& solve) {
+  // A loop's bound goes into the text of its kernel.
+  int extra = 0;
+  for (const bool is_new : {true, false}) {
+    flow made;
+    std::vector<program> compiled;
+    current.measure(is_new ? "new_kernel" : "known_kernel", problem,
+                    [&] { compiled.push_back(compile(gpu(), made)); },
+                    {.before = [&] { made = make(is_new ? ++extra : extra); },
+                     .after = [&] { solve(std::exchange(compiled, {}).front()); }});
+  }
+}
+
 } // namespace bench

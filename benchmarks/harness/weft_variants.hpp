@@ -3,6 +3,7 @@
 #include "harness/iterated.hpp"
 
 #include <weft/dsl/flow/flow.hpp>
+#include <weft/runtime/program.hpp>
 #include <weft/runtime/run_report.hpp>
 
 namespace bench {
@@ -18,5 +19,11 @@ void measure_passes(trial& current, iterated<T>& problem, const weft::flow& work
     problem.report_passes(static_cast<int>(report.passes(loop)));
   });
 }
+
+/// Measures all of `compile`: as `new_kernel` where the driver has to assemble one, and as `known_kernel`
+/// where it has done so. `make` builds the workflow afresh, and adds its argument to a bound that no run
+/// reaches. `solve` runs the program, untimed.
+void measure_compiling(trial& current, workload& problem, const std::function<weft::flow(int)>& make,
+                       const std::function<void(const weft::program&)>& solve);
 
 } // namespace bench

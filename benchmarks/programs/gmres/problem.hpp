@@ -59,6 +59,7 @@ struct problem final : iterated<double> {
 };
 
 void measure_weft(trial& current, problem& solved);
+void measure_compile(trial& current, problem& solved);
 void measure_captured(trial& current, problem& solved);
 
 } // namespace bench::gmres

@@ -40,7 +40,7 @@ flow scale(const vec& y, const Scalar& a, const vec& x) {
   return each(out(y), a, in(x), [] WEFT_FN(double& v, double s, double u) { v = s * u; });
 }
 
-flow solve(device dev, linear_operator apply, linear_operator precondition, vec b, vec x) {
+flow solve(device dev, linear_operator apply, linear_operator precondition, vec b, vec x, int restarts) {
   const index_t n = b.max_size();
   const buffer<double> vectors(dev, (basis + 1) * n);
   const buffer<double> w(dev, n);
@@ -86,21 +86,33 @@ flow solve(device dev, linear_operator apply, linear_operator precondition, vec 
     co_await (precondition(w, z) >> axpy(x, 1.0, z) >> residual);
   };
   co_await (fill(x, 0.0) >> dot(bb, b, b) >> residual);
-  co_await loop_while(norm > tolerance * sqrt(bb), cycle()).fail_after(most_restarts).named("restart");
+  co_await loop_while(norm > tolerance * sqrt(bb), cycle()).fail_after(restarts).named("restart");
+}
+
+flow make_solver(const problem& solved, int restarts) {
+  const int n = solved.elements();
+  const stencil a = solved.matrix;
+  const buffer<double> spare(gpu(), n);
+  return solve(
+      gpu(), [a](const vec& x, const vec& y) { return apply_matrix(a, x, y); },
+      [=](const vec& r, const vec& z) { return three_sweeps(a, r, z, spare); },
+      view(solved.right_side.data(), n), view(solved.state(), n), restarts);
 }
 
 } // namespace
 
 void measure_weft(trial& current, problem& solved) {
-  const int n = solved.elements();
-  const stencil a = solved.matrix;
-  const buffer<double> spare(gpu(), n);
-  measure_passes(current, solved,
-                 solve(
-                     gpu(), [a](const vec& x, const vec& y) { return apply_matrix(a, x, y); },
-                     [=](const vec& r, const vec& z) { return three_sweeps(a, r, z, spare); },
-                     view(solved.right_side.data(), n), view(solved.state(), n)),
-                 "arnoldi");
+  measure_passes(current, solved, make_solver(solved, most_restarts), "arnoldi");
+}
+
+void measure_compile(trial& current, problem& solved) {
+  measure_compiling(
+      current, solved, [&](int extra) { return make_solver(solved, most_restarts + extra); },
+      [&](const program& compiled) {
+        compiled.run();
+        // The time is for the program as a whole.
+        solved.report_passes(1);
+      });
 }
 
 } // namespace bench::gmres
