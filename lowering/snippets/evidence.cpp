@@ -87,12 +87,15 @@ private:
     for (const routine& one : source_.routines) {
       current_ = &one;
       labels_.clear();
+      follows_failed_assert_ = false;
       active_masks_.clear();
       for (const ptx_statement& statement : one.statements) {
-        if (statement.opcode.ends_with(':'))
+        if (statement.opcode.ends_with(':')) {
           labels_.emplace(statement.opcode, found_.instructions);
-        else if (statement.is_instruction())
+          follows_failed_assert_ = false;
+        } else if (statement.is_instruction()) {
           (this->*visit)(statement);
+        }
       }
     }
   }
@@ -322,10 +325,13 @@ private:
       latest_load_ = found_.instructions;
     if (mnemonic == "st" && statement.has("local"))
       latest_stack_store_ = found_.instructions;
+    if (mnemonic == "call" && statement.guard.empty() && callee_of(statement) == "__assertfail")
+      follows_failed_assert_ = true;
     const auto start = mnemonic == "bra" && !statement.operands.empty()
                            ? labels_.find(statement.operands[0] + ":")
                            : labels_.end();
-    if (start == labels_.end())
+    // nvcc puts a failed assert after the return, with a branch back that is never reached.
+    if (start == labels_.end() || follows_failed_assert_)
       return;
     found_.is_irregular = true;
     // The loop in a sine or a cosine goes through a table, and keeps its results on the stack.
@@ -369,7 +375,9 @@ private:
   std::map<std::string, int> labels_;
   int latest_load_ = 0;
   int latest_stack_store_ = 0;
-  /// Its registers that hold a set of active lanes.
+  /// Whether a call that reports a failed assert has been passed since the last label.
+  bool follows_failed_assert_ = false;
+  /// The routine's registers that hold a set of active lanes.
   std::set<std::string> active_masks_;
   std::map<std::string, origins> sets_;
   /// All that is ever stored on the stack.

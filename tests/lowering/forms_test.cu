@@ -2,6 +2,7 @@
 #include "lowering/arrays.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 using namespace weft;
@@ -249,6 +250,20 @@ TEST_CASE("the loop inside a sine is not taken for one through an array") {
       each(inout(y), position, reads(table),
            [] WEFT_FN(float& to, index_t i, span<const float> all) { to = std::sin(to + all[i]); });
   CHECK(explains(lowered(repeat(100, look_up >> sum(total, in(y)))), "resident in one block"));
+}
+
+TEST_CASE("an assert is not taken for a loop, which would need more threads") {
+  const buffer<float> table(cpu(), 1024);
+  const buffer<float> y(cpu(), 4096);
+  const auto look_up = [] WEFT_FN(float& to, index_t i, span<const float> all) {
+    // With this hint, which the checks in libcu++ also give, nvcc puts the failure after the return.
+    assert(__builtin_expect(static_cast<long>(i < static_cast<index_t>(all.size())), 1));
+    to += all[i];
+  };
+  const flow work = batched(4, [&](const var<index_t>& k) {
+    return each(inout(y.slice(k * 1024, 1024)), position, reads(table), look_up);
+  });
+  CHECK(explains(lowered(work), "each problem has one block of 128 threads"));
 }
 
 TEST_CASE("a loop through long rows gets the whole device where one through short rows gets a block") {
